@@ -1,0 +1,138 @@
+"""Rational functions, kept as products of irreducible polynomials so that signs can be read off."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+from semproof.algebra.moments import Field, rational
+
+Polynomial = fmpq_mpoly
+_MONOMIAL = r"(?:[0-9]+(?:/[1-9][0-9]*)?|x[0-9]+(?:\^[0-9]{1,4})?)(?:\*x[0-9]+(?:\^[0-9]{1,4})?)*+"
+_EXPANDED = re.compile(rf"-?{_MONOMIAL}(?: [+-] {_MONOMIAL})*+")
+
+
+class TooLarge(Exception):
+    """The work that was allowed is spent."""
+
+
+class Ratio:
+    """`scale` times a product of a ring's numbered factors, each to a non-zero whole power."""
+
+    def __init__(self, scale: fmpq, powers: Mapping[int, int] | None = None) -> None:
+        self.scale = scale
+        self.powers = powers if powers and scale else {}
+
+    @cached_property
+    def key(self) -> tuple[str, frozenset[tuple[int, int]]]:
+        return str(self.scale), frozenset(self.powers.items())
+
+    def __mul__(self, other: "Ratio") -> "Ratio":
+        powers = dict(self.powers)
+        for factor, exponent in other.powers.items():
+            if total := powers.pop(factor, 0) + exponent:
+                powers[factor] = total
+        return Ratio(self.scale * other.scale, powers)
+
+    def __pow__(self, exponent: int) -> "Ratio":
+        return Ratio(self.scale**exponent, {f: e * exponent for f, e in self.powers.items() if exponent})
+
+    def __truediv__(self, other: "Ratio") -> "Ratio":
+        return self * other**-1
+
+    def __neg__(self) -> "Ratio":
+        return Ratio(-self.scale, self.powers)
+
+    def __bool__(self) -> bool:
+        return bool(self.scale)
+
+
+UNIT, NOUGHT = Ratio(fmpq(1)), Ratio(fmpq(0))
+
+
+def constant(value: Fraction) -> Ratio:
+    return Ratio(rational(value))
+
+
+class Ring:
+    """Polynomials in x0, x1, ... with each irreducible factor numbered once. Factor i is variable i for i < size.
+
+    `budget` caps the work, counted in terms, so that a blow-up fails the same way on every machine.
+    """
+
+    def __init__(self, size: int, budget: float = math.inf) -> None:
+        self.size, self.budget = size, budget
+        self.context = fmpq_mpoly_ctx.get(("x", size), "lex")
+        self.factors: list[Polynomial] = list(self.context.gens())
+        self.texts = [f"x{i}" for i in range(size)]
+        self.variables: list[tuple[int, ...]] = [(i,) for i in range(size)]
+        self.field: Field[Ratio] = Field(constant, lambda terms: self.sum(terms) or None)
+        self._factored = {text: Ratio(fmpq(1), {i: 1}) for i, text in enumerate(self.texts)}
+        self._sums: dict[tuple[object, ...], Ratio] = {}
+
+    def spend(self, work: float) -> None:
+        self.budget -= work
+        if self.budget < 0:
+            raise TooLarge
+
+    def factor(self, number: int) -> Ratio:
+        return Ratio(fmpq(1), {number: 1})
+
+    def ratio(self, polynomial: Polynomial) -> Ratio:
+        if polynomial.is_constant():
+            return Ratio(polynomial.leading_coefficient())
+        self.spend(len(polynomial) * (20 + self.size) // 2)
+        if (text := str(polynomial)) not in self._factored:
+            scale, factors = polynomial.factor()
+            self._factored[text] = Ratio(scale, {self._number(f): int(exponent) for f, exponent in factors})
+        return self._factored[text]
+
+    def _number(self, factor: Polynomial) -> int:
+        if (text := str(factor)) not in self._factored:
+            self._factored[text] = self.factor(len(self.factors))
+            self.factors.append(factor)
+            self.texts.append(text)
+            self.variables.append(tuple(i for i, degree in enumerate(factor.degrees()) if degree))
+        (number,) = self._factored[text].powers
+        return number
+
+    def parse(self, text: str) -> Polynomial:
+        """An expanded polynomial, as `str` writes one."""
+        if not _EXPANDED.fullmatch(text):
+            raise ValueError(f"{text[:40]!r} is not an expanded polynomial")
+        return fmpq_mpoly(text, self.context)
+
+    def product(self, polynomials: Iterable[Polynomial]) -> Polynomial:
+        result = self.context.constant(1)
+        for polynomial in sorted(polynomials, key=len):
+            self.spend(len(result) * len(polynomial))
+            result *= polynomial
+        return result
+
+    def expand(self, ratio: Ratio) -> Polynomial:
+        """The numerator."""
+        return self.product(self.factors[f] for f, e in ratio.powers.items() for _ in range(e)) * ratio.scale
+
+    def sum(self, terms: Sequence[Ratio]) -> Ratio:
+        terms = [term for term in terms if term]
+        if not any(term.powers for term in terms):
+            return Ratio(sum((term.scale for term in terms), fmpq(0)))
+        if len(terms) == 1:
+            return terms[0]
+        if (key := tuple(term.key for term in terms)) not in self._sums:
+            lowest = {f: min(t.powers.get(f, 0) for t in terms) for f in {f for t in terms for f in t.powers}}
+            shared = Ratio(fmpq(1), {f: exponent for f, exponent in lowest.items() if exponent})
+            rest = sum((self.expand(term / shared) for term in terms), self.context.constant(0))
+            self._sums[key] = shared * self.ratio(rest)
+        return self._sums[key]
+
+    def coefficients(self, polynomial: Polynomial, variable: int) -> list[Polynomial]:
+        """The polynomial as one in a single variable, from the constant term up."""
+        found = []
+        while not polynomial.is_zero():
+            polynomial, remainder = divmod(polynomial, self.factors[variable])
+            found.append(remainder)
+        return found

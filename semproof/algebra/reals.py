@@ -1,0 +1,102 @@
+"""Exact real numbers: rationals, and roots of polynomials. Zero is always decided exactly."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, pairwise
+
+from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_poly
+
+
+@dataclass(frozen=True)
+class Root:
+    """The one root of a polynomial (coefficients from the constant up) between `low` and `high`."""
+
+    coefficients: tuple[fmpq, ...]
+    low: fmpq
+    high: fmpq
+
+    @cached_property
+    def polynomial(self) -> fmpq_poly:
+        return fmpq_poly(list(self.coefficients))
+
+    @property
+    def is_isolated(self) -> bool:
+        p, low, high = self.polynomial, self.low, self.high
+        return low < high and p(low) * p(high) < 0 and _count_roots(p, low, high) == 1
+
+    def ball(self, bits: int) -> arb:
+        p, low, high = self.polynomial, self.low, self.high
+        rising, width = p(high) > 0, fmpq(1, 2**bits)
+        while high - low > width:
+            middle = (low + high) / 2
+            low, high = (low, middle) if (p(middle) > 0) == rising else (middle, high)
+        return arb(low).union(arb(high))
+
+    def __float__(self) -> float:
+        return float(self.ball(80))
+
+
+Real = fmpq | Root
+
+
+def _count_roots(p: fmpq_poly, low: fmpq, high: fmpq) -> int:
+    """Distinct roots between two points that are not roots, by Sturm's theorem."""
+    chain = [p, p.derivative()]
+    while chain[-1].degree() > 0:
+        chain.append(-(chain[-2] % chain[-1]))
+
+    def changes(x: fmpq) -> int:
+        return sum(a != b for a, b in pairwise(value > 0 for q in chain if (value := q(x))))
+
+    return changes(low) - changes(high)
+
+
+def _enclosures(polynomial: fmpq_mpoly, roots: Mapping[int, Root]) -> Iterator[tuple[fmpq, fmpq]]:
+    """Ever tighter intervals around the polynomial's value."""
+    for doubling in count():
+        with ctx.workprec(bits := 64 << doubling):
+            balls = {i: root.ball(bits) for i, root in roots.items() if polynomial.degrees()[i] > 0}
+            value = arb(0)
+            for exponents, coefficient in polynomial.terms():
+                term = arb(coefficient)
+                for i, ball in balls.items():
+                    for _ in range(exponents[i]):
+                        term *= ball
+                value += term
+            middle, radius = value.mid().fmpq(), value.rad().fmpq()
+        yield middle - radius, middle + radius
+
+
+def exact_value(polynomial: fmpq_mpoly, roots: Mapping[int, Root]) -> Real:
+    """The value of a polynomial whose variables stand for `roots`.
+
+    Resultants give a polynomial that vanishes at the value, and an enclosure tells which root it is.
+    """
+    context = polynomial.context().append_gens("t")
+    *variables, t = context.gens()
+    vanishing = t - polynomial.compose(*variables, ctx=context)
+    for i, root in roots.items():
+        if vanishing.degrees()[i] > 0:
+            defining = sum((c * variables[i] ** k for k, c in enumerate(root.coefficients)), context.constant(0))
+            vanishing = vanishing.resultant(defining, i)
+    by_power = {int(exponents[-1]): coefficient for exponents, coefficient in vanishing.terms()}
+    _, factors = fmpq_poly([by_power.get(k, fmpq(0)) for k in range(max(by_power) + 1)]).factor()
+    for doubling, (low, high) in enumerate(_enclosures(polynomial, roots)):
+        grid = 2 ** (8 << doubling)
+        low, high = fmpq((low * grid).floor() - 1, grid), fmpq((high * grid).ceil() + 1, grid)
+        if all(p(low) and p(high) for p, _ in factors):
+            inside = [p for p, _ in factors for _ in range(_count_roots(p, low, high))]
+            if len(inside) == 1:
+                (p,) = inside
+                return -p[0] / p[1] if p.degree() == 1 else Root(tuple(p.coeffs()), low, high)
+    raise AssertionError("unreachable")
+
+
+def exact_sign(polynomial: fmpq_mpoly, roots: Mapping[int, Root]) -> int:
+    for attempt, (low, high) in enumerate(_enclosures(polynomial, roots)):
+        if low > 0 or high < 0:
+            return 1 if low > 0 else -1
+        if attempt == 0 and exact_value(polynomial, roots) == 0:
+            break
+    return 0

@@ -1,0 +1,1 @@
+"""What users ask for: check, suites, sweeps, Simpson witnesses, explanations, bounds and conditions."""

@@ -1,0 +1,1 @@
+"""Model files: DAGitty, DOT, GML and lavaan in; DAGitty and lavaan out."""

@@ -1,0 +1,1 @@
+"""The trusted checker. It decides nothing by search: it replays witnesses and proofs exactly."""

@@ -1,0 +1,78 @@
+"""Replaying a proof that a problem has no model."""
+
+import math
+from collections.abc import Sequence
+
+from semproof.algebra.ratios import UNIT, Polynomial, Ratio, Ring
+from semproof.kernel.constraints import System
+from semproof.kernel.rejection import Json, Rejected, entries, entry, only, require, typed
+from semproof.kernel.relaxations import cases, relaxed
+from semproof.kernel.rules import Use
+from semproof.kernel.signs import RELATIONS, Atom, sign_of_sum
+from semproof.kernel.translation import Translation
+from semproof.language.case import Problem
+
+RELAXATIONS = ("ignore", "unstandardize", "marginalize", "regress")
+
+
+def check_no_model(problem: Problem, proofs: Sequence[Json]) -> bool:
+    """Check one proof for each case of the problem. Returns whether any of them rests on a solver's word."""
+    parts = cases(problem)
+    require(len(parts) == len(proofs), f"there should be {len(parts)} proofs, one for each way the claim can fail")
+    return any([check_case(part, proof) for part, proof in zip(parts, proofs)])  # noqa: C419 (check them all)
+
+
+def check_case(problem: Problem, proof: Json) -> bool:
+    only(proof, *RELAXATIONS, "rules", "variables", "steps", "solver")
+    if "solver" in proof:
+        require(entry(proof, "solver", str) == "z3", "unknown solver")
+        relaxed(problem, proof)
+        return True
+    check_steps(translation_of(problem, proof).system, entries(proof, "steps", dict))
+    return False
+
+
+def translation_of(problem: Problem, proof: Json, budget: float = math.inf) -> Translation:
+    problem = relaxed(problem, proof)
+    uses = [Use.read(step, problem) for step in entries(proof, "rules", dict)]
+    variables = entry(proof, "variables", str)
+    require(variables in ("parameters", "quantities"), "'variables' is either parameters or quantities")
+    return Translation(problem, uses, in_parameters=variables == "parameters", budget=budget)
+
+
+def check_steps(system: System, steps: Sequence[Json]) -> None:
+    """Each identity adds a sign to what is known. A split, which comes last, has to close both its cases."""
+    ring = system.knowledge.ring
+    for index, step in enumerate(steps):
+        if "split" in step:
+            only(step, "split", "relation", "then", "else")
+            relation = entry(step, "relation", str)
+            require(relation in RELATIONS and index == len(steps) - 1, "a split comes last, and on a relation")
+            atom = Atom.of(factored(ring, read_product(ring, step["split"])), RELATIONS[relation])
+            check_steps(system.given(atom), entries(step, "then", dict))
+            check_steps(system.given(~atom), entries(step, "else", dict))
+            return
+        system = system.given(consequence(system, step))
+    require(system.is_closed, "the steps end without a contradiction")
+
+
+def consequence(system: System, step: Json) -> Atom:
+    """A product that equals a sum of products has the sign of that sum."""
+    only(step, "product", "sum")
+    ring = system.knowledge.ring
+    left = read_product(ring, entry(step, "product", list))
+    right = [read_product(ring, term) for term in entry(step, "sum", list)]
+    require(ring.product(left) == sum(map(ring.product, right), ring.context.constant(0)), "an identity is false")
+    signs = sign_of_sum(system.knowledge.of_ratio(factored(ring, term)) for term in right)
+    return Atom.of(factored(ring, left), signs)
+
+
+def read_product(ring: Ring, texts: object) -> list[Polynomial]:
+    try:
+        return [ring.parse(typed(text, str, "a polynomial")) for text in typed(texts, list, "a product")]
+    except ValueError as error:
+        raise Rejected(f"bad polynomial: {error}") from None
+
+
+def factored(ring: Ring, polynomials: Sequence[Polynomial]) -> Ratio:
+    return math.prod(map(ring.ratio, polynomials), start=UNIT)

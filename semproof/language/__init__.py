@@ -1,0 +1,1 @@
+"""The claim language: text to syntax, quantifiers to instances, instances to core formulas."""
