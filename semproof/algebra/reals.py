@@ -47,7 +47,7 @@ def _count_roots(p: fmpq_poly, low: fmpq, high: fmpq) -> int:
         chain.append(-(chain[-2] % chain[-1]))
 
     def changes(x: fmpq) -> int:
-        return sum(a != b for a, b in pairwise(value > 0 for q in chain if (value := q(x))))
+        return sum(a != b for a, b in pairwise(q(x) > 0 for q in chain if q(x)))
 
     return changes(low) - changes(high)
 

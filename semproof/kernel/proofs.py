@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 
 from semproof.algebra.ratios import UNIT, Polynomial, Ratio, Ring
-from semproof.kernel.constraints import System
+from semproof.kernel.constraints import Constraint, System, junction
 from semproof.kernel.rejection import Json, Rejected, entries, entry, only, require, typed
 from semproof.kernel.relaxations import cases, relaxed
 from semproof.kernel.rules import Use
-from semproof.kernel.signs import RELATIONS, Atom, sign_of_sum
+from semproof.kernel.signs import ANY, NONZERO, RELATIONS, ZERO, Atom, sign_of_sum
 from semproof.kernel.translation import Translation
 from semproof.language.case import Problem
 
@@ -56,15 +56,24 @@ def check_steps(system: System, steps: Sequence[Json]) -> None:
     require(system.is_closed, "the steps end without a contradiction")
 
 
-def consequence(system: System, step: Json) -> Atom:
+def consequence(system: System, step: Json) -> Constraint:
     """A product that equals a sum of products has the sign of that sum."""
-    only(step, "product", "sum")
+    only(step, "product", "sum", "zeros")
     ring = system.knowledge.ring
     left = read_product(ring, entry(step, "product", list))
     right = [read_product(ring, term) for term in entry(step, "sum", list)]
     require(ring.product(left) == sum(map(ring.product, right), ring.context.constant(0)), "an identity is false")
-    signs = sign_of_sum(system.knowledge.of_ratio(factored(ring, term)) for term in right)
-    return Atom.of(factored(ring, left), signs)
+    product, terms = factored(ring, left), [factored(ring, term) for term in right]
+    signs = sign_of_sum(map(system.knowledge.of_ratio, terms))
+    if not entry(step, "zeros", bool, False) or signs == ANY:
+        return Atom.of(product, signs)
+    # Terms of one sign add up to zero exactly if each is zero.
+    all_zero = junction(True, (Atom.of(term, ZERO) for term in terms))
+    if system.given(all_zero).is_closed:
+        return Atom.of(product, signs & NONZERO)
+    some_nonzero = junction(False, (Atom.of(term, NONZERO) for term in terms))
+    outcomes = [(Atom.of(product, ZERO), all_zero), (Atom.of(product, signs & NONZERO), some_nonzero)]
+    return junction(True, [Atom.of(product, signs), junction(False, (junction(True, pair) for pair in outcomes))])
 
 
 def read_product(ring: Ring, texts: object) -> list[Polynomial]:

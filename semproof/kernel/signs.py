@@ -64,6 +64,15 @@ class Knowledge:
         other._current = dict(self._current)
         return other
 
+    def without(self, factors: frozenset[int]) -> "Knowledge":
+        """A copy that has forgotten what was stated about the product of these factors."""
+        other = self.copy()
+        other.products = {key: signs for key, signs in self.products.items() if key[0] | key[1] != factors}
+        other.stated = {factor: signs for factor, signs in self.stated.items() if {factor} != factors}
+        other._current = {}
+        other.settle()
+        return other
+
     def of_factor(self, factor: int) -> int:
         if factor < self.ring.size:
             return self.stated.get(factor, ANY)

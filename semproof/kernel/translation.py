@@ -4,7 +4,7 @@ The variables are either the model's parameters or the quantities that the rules
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from semproof.algebra.moments import Moments
 from semproof.algebra.ratios import NOUGHT, Ratio, Ring
@@ -82,17 +82,28 @@ class Translator:
 
 
 class Translation(Translator):
-    def __init__(self, problem: Problem, uses: Sequence[Use], *, in_parameters: bool, budget: float = math.inf) -> None:
+    """`pinned` restricts the problem to a slice, for finding a model. A proof never has it."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        uses: Sequence[Use] = (),
+        *,
+        in_parameters: bool = True,
+        budget: float = math.inf,
+        pinned: Mapping[Leaf, Ratio] | None = None,
+    ) -> None:
         self.problem = problem
         self.conclusions = [conclusion(use, problem) for use in uses]
         identities = [(use, formula) for use, formula in zip(uses, self.conclusions) if formula.name == "=="]
         inequalities = [formula for formula in self.conclusions if formula.name != "=="]
         if in_parameters:
-            variables = free_leaves(problem)
+            variables = [leaf for leaf in free_leaves(problem) if leaf not in (pinned or {})]
         else:
             expanded = {formula.args[0] for use, formula in identities if not use.sign_only}
             variables = [leaf for leaf in leaves(*problem.conditions, *self.conclusions) if leaf not in expanded]
         super().__init__(variables, problem.conditions, budget)
+        self.values |= pinned or {}
         self.moments: Moments[Ratio] | None = None
         may_vanish = problem.diagram.parameters
         self.state((self.values[p] for p in variables if isinstance(p, Parameter) and not may_vanish[p.name]), NONZERO)

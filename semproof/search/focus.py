@@ -1,0 +1,76 @@
+"""The part of a problem that its claim can see, and the way back from a model of that part."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import compress
+
+import numpy as np
+
+from semproof.algebra.moments import rational
+from semproof.diagrams.diagram import Diagram, Edge
+from semproof.diagrams.paths import ancestors
+from semproof.kernel.points import Values, free_leaves
+from semproof.language.case import Problem
+from semproof.language.syntax import ErrorVariance, Expr, Leaf, Parameter, leaves, nodes_in
+from semproof.search.sampling import Sampler
+
+
+def edges_by_parameter(diagram: Diagram) -> dict[str, list[Edge]]:
+    edges: dict[str, list[Edge]] = defaultdict(list)
+    for edge in diagram.edges:
+        edges[edge.parameter or ""].append(edge)
+    return edges
+
+
+class Focus:
+    """The ancestors of what the conditions mention. A range for one parameter elsewhere is set aside."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.whole, edges = problem, edges_by_parameter(problem.diagram)
+
+        def nodes_of(formula: Expr) -> set[str]:
+            found = leaves(formula)
+            ends = (end for p in found if isinstance(p, Parameter) for e in edges[p.name] for end in (e.tail, e.head))
+            return {*ends, *(node for leaf in found for node in nodes_in(leaf))}
+
+        free, last = set(free_leaves(problem)), len(problem.conditions) - 1
+        mentions = [nodes_of(formula) for formula in problem.conditions]
+        is_range = [i < last and len(found := leaves(f)) == 1 and found[0] in free for i, f in enumerate(problem.conditions)]
+        self.nodes = ancestors(problem.diagram, {n for nodes, skip in zip(mentions, is_range) if not skip for n in nodes})
+        diagram = problem.diagram.induced(self.nodes)
+        inside = set(free_leaves(Problem(diagram, problem.standardized, ())))
+        self.ignored = [i for i, f in enumerate(problem.conditions) if is_range[i] and leaves(f)[0] not in inside]
+        ignored = set(self.ignored)
+        kept = tuple(formula for i, formula in enumerate(problem.conditions) if i not in ignored)
+        self.problem = Problem(diagram, problem.standardized, kept)
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.nodes) == len(self.whole.diagram.nodes)
+
+    def extensions(self, values: Values) -> Iterator[Values]:
+        """`values` with simple, ever smaller coefficients for the rest of the diagram."""
+        if self.is_whole:
+            yield values
+            return
+        whole, diagram = self.whole, self.whole.diagram
+        edges = edges_by_parameter(diagram)
+        ranges = Sampler(Problem(diagram, whole.standardized, tuple(whole.conditions[i] for i in self.ignored)))
+
+        def choice(leaf: Leaf, shrink: int) -> Fraction:
+            size = Fraction(1)
+            if isinstance(leaf, Parameter) and (whole.standardized or edges[leaf.name][0].bidirected):
+                edge = edges[leaf.name][0]
+                crowd = len(diagram.parents[edge.head]) * whole.standardized + len(diagram.spouses[edge.head])
+                size = Fraction(1, shrink * (max(crowd, len(diagram.spouses[edge.tail]) * edge.bidirected) + 1))
+            if leaf not in ranges.own:
+                return size
+            signed = [size] if isinstance(leaf, ErrorVariance) else [size, -size]
+            if allowed := list(compress(signed, ranges.allows(leaf, np.array(signed, dtype=float)))):
+                return allowed[0]
+            simple = ranges.simple[ranges.row[leaf]]
+            return simple[0] if shrink == 1 else min(simple, key=abs)
+
+        for shrink in (1, 2, 10, 1000):
+            yield {leaf: values[leaf] if leaf in values else rational(choice(leaf, shrink)) for leaf in ranges.leaves}

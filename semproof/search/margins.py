@@ -1,0 +1,114 @@
+"""Formulas evaluated in floating point on many models at once. Floats only suggest."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cached_property, reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semproof.algebra.moments import Field
+from semproof.kernel.points import free_leaves, moments_at
+from semproof.language.case import Problem
+from semproof.language.syntax import Expr, Leaf, Number, Op, Parameter, exponent_of
+
+Floats = NDArray[np.float64]
+Lookup = Callable[[Leaf], Floats]
+NOISE = 1e-11  # cancellation to below this share of the terms counts as an exact zero
+TIE = 1e-12
+WORST = -2.0
+
+
+def _total(terms: Sequence[Floats]) -> Floats:
+    total = reduce(np.add, terms)
+    return np.where(np.abs(total) < NOISE * np.abs(terms[0]), 0.0, total)
+
+
+def _constant(value: Fraction) -> Floats:
+    return np.array([float(max(-1e300, min(value, 1e300)))])
+
+
+FLOATS: Field[Floats] = Field(_constant, lambda terms: total if (total := _total(terms)).any() else None)
+
+
+def evaluate(expr: Expr, value: Lookup, radicands: list[Floats]) -> Floats:
+    """A term, NaN where it is undefined. Adds what it takes square roots of to `radicands`."""
+    if isinstance(expr, Number):
+        return _constant(expr.value)
+    if isinstance(expr, Leaf):
+        return value(expr)
+    assert isinstance(expr, Op)
+    first, *_ = args = [evaluate(arg, value, radicands) for arg in expr.args]
+    match expr.name:
+        case "+":
+            return _total(args)
+        case "inv" | "^":
+            exponent = -1 if expr.name == "inv" else exponent_of(expr)
+            return np.asarray((np.where(first == 0, np.nan, first) if exponent < 0 else first) ** float(exponent))
+        case "sqrt":
+            radicands.append(first)
+            return np.sqrt(np.abs(first))
+        case "neg" | "abs" | "sign":
+            return np.asarray({"neg": np.negative, "abs": np.abs, "sign": np.sign}[expr.name](first))
+    return reduce({"*": np.multiply, "min": np.minimum, "max": np.maximum}[expr.name], args)
+
+
+def margin(formula: Expr, value: Lookup) -> Floats:
+    """Positive where the core formula is true, and elsewhere the nearer to zero the nearer it is to true."""
+    assert isinstance(formula, Op)
+    if formula.name in ("and", "or"):
+        combine, neutral = (np.minimum, 1.0) if formula.name == "and" else (np.maximum, WORST)
+        return reduce(combine, (margin(arg, value) for arg in formula.args), np.array([neutral]))
+    comparison = formula.args[0] if formula.name == "not" else formula
+    assert isinstance(comparison, Op)
+    radicands: list[Floats] = []
+    left, right = (evaluate(side, value, radicands) for side in comparison.args)
+    gap = _total([left, -right])
+    # Half relative, so that shrinking every number is no progress; half absolute, for a comparison with zero.
+    score = (gap / (np.abs(left) + np.abs(right) + 1e-300) + gap / (1 + np.abs(gap))) / 2
+    match comparison.name:
+        case "==" | "!=":
+            score = np.where(gap == 0, 1.0, -np.abs(score)) * (1 if comparison.name == "==" else -1)
+        case relation:
+            score = np.where(gap == 0, TIE if "=" in relation else -TIE, score if ">" in relation else -score)
+    for radicand in radicands:
+        score = np.where(radicand < 0, np.minimum(score, radicand / (1 - radicand)), score)
+    return np.where(np.isnan(score), WORST, -score if formula.name == "not" else score)
+
+
+class Batch:
+    """Models of a problem's diagram: a row for each free leaf, a column for each model."""
+
+    def __init__(self, problem: Problem, rows: Floats) -> None:
+        self.problem, self.rows = problem, rows
+        self.moments = moments_at(problem, FLOATS, dict(zip(free_leaves(problem), rows)))
+
+    def _spread(self, values: Floats) -> Floats:
+        return np.broadcast_to(values, self.rows.shape[1])
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def admissibility(self) -> Floats:
+        """Positive where the errors are positive definite and no required coefficient is zero."""
+        lowest = reduce(np.minimum, (pivot for _, pivot in self.moments.pivots()), np.ones(self.rows.shape[1]))
+        for name, may_vanish in self.problem.diagram.parameters.items():
+            if not may_vanish:
+                lowest = np.where(self.moments.value(Parameter(name)) == 0, 0.0, lowest)
+        return np.where(np.isnan(lowest), -1e9, lowest)
+
+    @np.errstate(all="ignore")
+    def term(self, term: Expr) -> Floats:
+        radicands: list[Floats] = []
+        values = evaluate(term, self.moments.value, radicands)
+        return self._spread(reduce(lambda kept, r: np.where(r < 0, np.nan, kept), radicands, values))
+
+    @np.errstate(all="ignore")
+    def margin(self, formula: Expr) -> Floats:
+        return self._spread(margin(formula, self.moments.value))
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Positive at the models of the problem. Any admissible model ranks above any other."""
+        inside = self.admissibility > 0
+        conditions = self.margin(Op("and", self.problem.conditions))
+        return np.where(inside, conditions, WORST - 1 + self.admissibility)

@@ -1,0 +1,117 @@
+"""Does a problem have a model? Cheap methods first, then rounds of ever more work."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import count
+
+from semproof.algebra.ratios import TooLarge
+from semproof.kernel.points import Witness
+from semproof.kernel.rejection import Json
+from semproof.kernel.relaxations import cases
+from semproof.kernel.translation import Translation
+from semproof.language.case import Problem
+from semproof.search.clock import Clock, OutOfTime
+from semproof.search.proofs import ProofSearch
+from semproof.search.solver import solve
+from semproof.search.witnesses import WitnessSearch
+
+BUDGET = 300_000  # terms that the first round may handle
+MAX_BUDGET = 400_000_000
+SOLVER_WORK = 150_000
+
+
+@dataclass(frozen=True)
+class Model:
+    witness: Witness
+
+
+@dataclass(frozen=True)
+class NoModel:
+    proofs: list[Json]
+
+    @property
+    def on_solver(self) -> bool:
+        return any("solver" in proof for proof in self.proofs)
+
+
+def satisfy(problem: Problem, clock: Clock, *, simplify: bool = True, rounds: int | None = None) -> Model | NoModel | None:
+    """None if that many rounds do not settle it. Raises OutOfTime at the deadline."""
+    witnesses = WitnessSearch(problem, clock, simplify=simplify)
+    if witness := witnesses.simple_points():
+        return Model(witness)
+    attempts = [_Case(part, clock, simplify) for part in cases(problem)]
+    for level in count() if rounds is None else range(rounds):
+        for attempt in attempts:
+            if witness := attempt.advance(level):
+                return Model(witness)
+        if all(attempt.proof for attempt in attempts):
+            return NoModel([attempt.proof for attempt in attempts if attempt.proof])
+    return None
+
+
+class _Case:
+    """The search on one case of a problem."""
+
+    def __init__(self, problem: Problem, clock: Clock, simplify: bool) -> None:
+        self.problem, self.clock, self.simplify = problem, clock, simplify
+        self.proofs = ProofSearch(problem, clock)
+        self.proof: Json | None = None
+
+    @cached_property
+    def witnesses(self) -> WitnessSearch:
+        return WitnessSearch(self.problem, self.clock, simplify=self.simplify)
+
+    def advance(self, level: int) -> Witness | None:
+        for finds_proof, method in () if self.proof else self._methods(level):
+            self.clock.check()
+            import os, time; t=time.time()
+            found = method()
+            if os.environ.get("SPDEBUG"): print(level, getattr(method,'func',method).__name__, [a if not isinstance(a,list) else [(p.head['variables'],*(k for k in p.head if k in('regress','unstandardize'))) for p in a] for a in getattr(method,'args',())], bool(found), round(time.time()-t,3))
+            if found and not finds_proof:
+                return found
+            self.proof = self.proof or found
+            if self.proof:
+                return self._second_opinion() if "solver" in self.proof else None
+        return None
+
+    def _methods(self, level: int) -> Iterator[tuple[bool, Callable[[], Json | None]]]:
+        proofs, budget = self.proofs, min(BUDGET * 6**level, MAX_BUDGET)
+        if level == 0:
+            yield True, partial(proofs.certify, proofs.by_graph, 0, budget * 10)
+            yield True, partial(proofs.certify, proofs.by_algebra[:1], 0, budget)
+            yield False, partial(self.witnesses.wide_points, 2048)
+            return
+        plans = [*proofs.by_algebra, *proofs.further, *proofs.on_whole_diagram * (self.witnesses.focus is None)]
+        work = SOLVER_WORK * 5 ** (level - 1)
+        yield False, partial(self.witnesses.optimize, min(40 * level, 300))
+        if level == 1:
+            yield False, partial(self.witnesses.slices, 6, 2)
+        yield True, partial(proofs.certify, plans + proofs.by_graph[1:], level - 1 or 1, budget)
+        yield False, partial(self._solve_exactly, work, budget, level - 1)
+        yield True, partial(proofs.ask_solver, plans, work, budget, level - 1)
+        yield False, partial(self.witnesses.wide_points, min(4096 * level, 32768))
+        yield False, partial(self.witnesses.slices, min(12 * level, 60), 2 + level)
+
+    def _solve_exactly(self, work: int, budget: float, seed: int) -> Witness | None:
+        """z3 on the problem as it stands, where a solution is a model."""
+        try:
+            translation = Translation(self.witnesses.problem, budget=budget)
+        except TooLarge:
+            return None
+        answer = solve(translation.system, work, self.clock.left / 3, seed)
+        if answer == "unsat":
+            self.proof = {"solver": "z3"}
+        return None if isinstance(answer, str) else self.witnesses.from_solver(dict(zip(translation.variables, answer)))
+
+    def _second_opinion(self) -> Witness | None:
+        """z3's word has no proof object: attack it with exact points, and look a little longer for a certificate."""
+        if witness := self.witnesses.exact_points(32):
+            return witness
+        plans = [*self.proofs.by_algebra, *self.proofs.further]
+        patient = ProofSearch.certify
+        try:
+            self.proof = patient(self.proofs, plans, 2, BUDGET * 10) or self.proof
+        except OutOfTime:
+            pass
+        return None

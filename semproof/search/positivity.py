@@ -1,0 +1,166 @@
+"""Proving the sign of one polynomial: expand it about known bounds, then prove the signs of the coefficients."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+
+from semproof.algebra.ratios import Polynomial, Ratio
+from semproof.kernel.proofs import factored
+from semproof.kernel.rejection import Json
+from semproof.kernel.signs import NEG, NONZERO, POS, ZERO, Atom, Knowledge, sign_of_sum
+from semproof.search.expansions import Expander, Expansion, facts_of
+from semproof.search.probes import Probe, can_be_negative, draw_probes
+
+RANKED_UP_TO = 150  # terms; a larger polynomial takes the first expansion that the probes allow
+
+
+@dataclass(eq=False)
+class Lemma:
+    product: list[Polynomial]
+    terms: list[list[Polynomial]]
+    zeros: bool
+    needs: list["Lemma"]
+
+    def write(self) -> Json:
+        def texts(polynomials: list[Polynomial]) -> list[str]:
+            return [str(p) for p in polynomials if not p.is_one()]
+
+        step = {"product": texts(self.product), "sum": [texts(term) for term in self.terms]}
+        return step | ({"zeros": True} if self.zeros else {})
+
+
+def in_order(lemmas: Iterable[Lemma], done: set[Lemma]) -> Iterator[Lemma]:
+    """Each lemma that is not yet done, after those that it needs."""
+    for lemma in lemmas:
+        if lemma not in done:
+            done.add(lemma)
+            yield from in_order(lemma.needs, done)
+            yield lemma
+
+
+class SignProver:
+    """Works on its own copy of the knowledge, and remembers which lemma told it what."""
+
+    def __init__(self, knowledge: Knowledge, width: int, goal: frozenset[int] = frozenset()) -> None:
+        """`goal` holds the factors of a fact to argue against, which is therefore not to be relied on."""
+        self.ring, self.width = knowledge.ring, width
+        self.knowledge = knowledge.without(goal)
+        self.reasons: dict[int, list[Lemma]] = {}
+        self.failed: set[tuple[str, frozenset[int]]] = set()
+        self.attempts = 0
+        self._separate_pairs()
+        self.facts = facts_of(self.knowledge)
+        self.expander = Expander(self.knowledge, self.facts)
+
+    @cached_property
+    def probes(self) -> list[Probe]:
+        return draw_probes(self.knowledge, self.facts)
+
+    def sign(self, polynomial: Polynomial) -> int:
+        return self.knowledge.of_ratio(self.ring.ratio(polynomial))
+
+    def support(self, factors: Iterable[int]) -> list[Lemma]:
+        related = (g for f in factors for g in (f, *self.ring.variables[f]))
+        return list(dict.fromkeys(lemma for g in related for lemma in self.reasons.get(g, ())))
+
+    def _separate_pairs(self) -> None:
+        """From (1 - a)(1 + a) > 0 to the sign of each factor, since their sum has a known sign."""
+        for (odd, even), signs in list(self.knowledge.products.items()):
+            if len(odd) == 2 and not even and signs & NONZERO in (NEG, POS):
+                f, g = (self.ring.factors[i] for i in sorted(odd))
+                g = g if signs & POS else -g
+                if len(f + g) < max(len(f), len(g)) and self.sign(f + g) in (NEG, POS):
+                    self._record([f + g, f], [[f, f], [f, g]])
+                    self._record([f + g, g], [[g, g], [f, g]])
+        self.knowledge.settle()
+
+    def _record(self, product: list[Polynomial], terms: list[list[Polynomial]], strict: bool = False) -> None:
+        ratios = [factored(self.ring, term) for term in terms]
+        signs = sign_of_sum(map(self.knowledge.of_ratio, ratios))
+        left = factored(self.ring, product)
+        lemma = Lemma(product, terms, strict, self.support(f for r in (left, *ratios) for f in r.powers))
+        self.knowledge.assume(Atom.of(left, signs & NONZERO if strict else signs))
+        for factor in self.ring.ratio(product[-1]).powers:
+            self.reasons.setdefault(factor, []).append(lemma)
+
+    def settle_sign(self, polynomial: Polynomial, attempts: int) -> bool:
+        """Try to show that the polynomial never changes sign."""
+        for candidate in (polynomial, -polynomial):
+            self.attempts = attempts
+            if self._nonnegative(candidate, frozenset()):
+                return True
+        return False
+
+    def show(self, polynomial: Polynomial, attempts: int) -> bool:
+        self.attempts = attempts
+        return self._nonnegative(polynomial, frozenset())
+
+    def _nonnegative(self, p: Polynomial, gone: frozenset[int], *, whole: bool = False) -> bool:
+        ratio = self.ring.ratio(p)
+        if not (signs := self.knowledge.of_ratio(ratio)) & NEG or not signs & POS:
+            return not signs & NEG
+        if can_be_negative(p, self.probes):
+            return False
+        unknown = [f for f, e in ratio.powers.items() if e % 2 and self.knowledge.of_factor(f) & NONZERO == NONZERO]
+        for factor in [] if whole else sorted(unknown, key=lambda f: len(self.ring.factors[f]))[:-1]:
+            q = self.ring.factors[factor]
+            if any(not can_be_negative(s * q, self.probes) and self._expand(s * q, gone) for s in (1, -1)):
+                unknown.remove(factor)
+        rest = Ratio(ratio.scale, {f: 1 for f, e in ratio.powers.items() if e % 2 and f not in unknown})
+        q = self.ring.product(self.ring.factors[f] for f in unknown)
+        return self._expand(-q if self.knowledge.of_ratio(rest) & NEG else q, gone, whole=whole) and not self.sign(p) & NEG
+
+    def _expand(self, p: Polynomial, gone: frozenset[int], *, whole: bool = False) -> bool:
+        if not self.sign(p) & NEG:
+            return True
+        if self.attempts <= 0 or (key := (str(p), gone)) in self.failed:
+            return False
+        self.attempts -= 1
+        self.ring.spend(500)
+        options: Iterable[Expansion] = filter(self._is_plausible, self.expander.expansions(p, gone))
+        if len(p) <= RANKED_UP_TO:
+            options = sorted(islice(options, 40), key=self._distance)
+        resorts = () if whole else filter(self._is_plausible, self.expander.last_resorts(p))
+        for option in chain(islice(options, self.width), islice(resorts, self.width)):
+            if self._follow(p, option, gone if option.eliminates is None else gone | {option.eliminates}):
+                return True
+        self.failed.add(key)
+        return False
+
+    def _is_plausible(self, option: Expansion) -> bool:
+        goals = [*option.goals, *option.multiplier[:1] * (not option.free_terms)]
+        if any(q.is_constant() and q.leading_coefficient() < 0 for q in goals):
+            return False
+        return not any(can_be_negative(q, self.probes) for q in goals)
+
+    def _distance(self, option: Expansion) -> tuple[bool, int, int]:
+        """Fewer negative terms are nearer to a proof."""
+        coefficients = [c for goal in option.goals for c in goal.coeffs()]
+        return not option.free_terms, sum(c < 0 for c in coefficients), len(coefficients)
+
+    def _follow(self, p: Polynomial, option: Expansion, gone: frozenset[int]) -> bool:
+        strict = False
+        if option.between:
+            low, high = option.between
+            spans = [[low.slope, high.fact.polynomial], [-high.slope, low.fact.polynomial]]
+            is_closed = bool(low.fact.signs & high.fact.signs & ZERO)
+            if not option.multiplier[0].is_constant() and self.sign(option.multiplier[0]) != POS:
+                self._record(option.multiplier[:1], spans)
+        multiplier = factored(self.ring, option.multiplier)
+        if self.knowledge.of_ratio(multiplier) != POS and not (
+            self._nonnegative(option.multiplier[0], gone) and self.knowledge.of_ratio(multiplier) == POS
+        ):
+            return False
+        if not all(self._nonnegative(q, gone, whole=option.whole) for q in sorted(option.goals, key=len)):
+            return False
+        terms = [[coefficient, *known] for coefficient, known in option.terms]
+        if option.between and is_closed and len(terms) > 1:
+            # Both bounds cannot be met at once, so positive end coefficients make the sum positive.
+            ends = [(c, known) for c, known in (option.terms[0], option.terms[-1]) if known.count(known[0]) == len(known)]
+            strict = len(ends) == 2 and all(self.sign(c) == POS for c, _ in ends)
+        self._record([*option.multiplier, p], terms, strict)
+        if strict:
+            support = self.reasons[next(iter(self.ring.ratio(p).powers))][-1]
+            support.needs.append(Lemma(option.multiplier[:1], spans, True, list(support.needs)))
+        return not self.sign(p) & NEG

@@ -1,0 +1,167 @@
+"""Ways to prove that a problem has no model: which relaxation, which rules, which variables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from semproof.algebra.ratios import TooLarge
+from semproof.diagrams.paths import adjusts, ancestors, descendants
+from semproof.kernel.proofs import check_case, translation_of
+from semproof.kernel.rejection import Json, Rejected
+from semproof.kernel.relaxations import relaxed
+from semproof.kernel.rules import Use
+from semproof.kernel.translation import Translation
+from semproof.language.case import Problem
+from semproof.language.syntax import Cov, Effect, ErrorVariance, Parameter, leaves, nodes_in
+from semproof.search.casework import Casework, Effort
+from semproof.search.clock import Clock
+from semproof.search.focus import Focus, edges_by_parameter
+from semproof.search.margins import Batch
+from semproof.search.rewriting import Rewriter
+from semproof.search.sampling import Sampler
+from semproof.search.solver import solve
+
+EFFORTS = (Effort(1, 40, 0, 0), Effort(2, 150, 3, 600), Effort(3, 2000, 5, 4000))
+
+
+@dataclass
+class Plan:
+    """The head of a proof, and its translation once that has succeeded."""
+
+    head: Json
+    translation: Translation | None = None
+    is_hopeless: bool = False
+
+    def translate(self, problem: Problem, budget: float) -> Translation | None:
+        if self.translation is None and not self.is_hopeless:
+            try:
+                self.translation = translation_of(problem, self.head, budget)
+            except TooLarge:
+                return None
+        if self.translation:
+            self.translation.ring.budget = budget
+        return None if self.is_hopeless else self.translation
+
+
+class ProofSearch:
+    def __init__(self, problem: Problem, clock: Clock) -> None:
+        self.problem, self.clock, self.focus = problem, clock, Focus(problem)
+        hidden = [node for node in problem.diagram.nodes if node not in self.focus.nodes]
+        self.base: Json = {"ignore": self.focus.ignored, "marginalize": hidden}
+
+    def _plan(self, relaxation: Json, uses: list[Use], variables: str) -> Plan:
+        head = relaxation | {"rules": [use.write() for use in uses]}
+        return Plan({key: value for key, value in head.items() if value} | {"variables": variables})
+
+    @cached_property
+    def by_graph(self) -> list[Plan]:
+        """Plans that leave the quantities unexpanded."""
+        problem = self.focus.problem
+        wanted = leaves(*problem.conditions)
+        if not any(isinstance(leaf, Cov | Effect) for leaf in wanted) and wanted:
+            return []
+        factoring = Rewriter(problem, "factor")
+        lists = [list(factoring.uses)]
+        if orderings := factoring.orderings():
+            lists.append([*factoring.uses, *orderings])
+        if any(isinstance(leaf, Parameter) for leaf in wanted):
+            lists.append(Rewriter(problem, "treks").uses)
+        return [self._plan(self.base, uses, "quantities") for uses in lists]
+
+    @cached_property
+    def by_algebra(self) -> list[Plan]:
+        """Plans in the parameters, the most relaxed first. Relaxations under which the claim fails are left out."""
+        merged = self.base | {"marginalize": self.base["marginalize"] + _mergeable(self.focus.problem)}
+        relaxations = [merged | {"unstandardize": True}] * self.problem.standardized + [merged]
+        plans = []
+        for relaxation in relaxations:
+            problem = relaxed(self.problem, relaxation)
+            if not ("unstandardize" in relaxation and _has_a_sample(problem)):
+                plans.append(self._plan(relaxation, Rewriter(problem, "prune").uses, "parameters"))
+        return plans
+
+    @cached_property
+    def further(self) -> list[Plan]:
+        plans = []
+        for step in _regressions(self.focus.problem):
+            relaxation = self.base | {"regress": step}
+            if not _has_a_sample(relaxed(self.problem, relaxation)):
+                plans.append(self._plan(relaxation, [], "parameters"))
+        if self.by_graph:
+            rewriter = Rewriter(self.focus.problem, "factor")
+            orderings = rewriter.orderings(strict=True)
+            plans.append(self._plan(self.base, [*rewriter.uses, *orderings], "quantities"))
+        return plans
+
+    @cached_property
+    def on_whole_diagram(self) -> list[Plan]:
+        """For when the nodes that the claim does not mention narrow the domain."""
+        return [] if self.focus.is_whole else [self._plan({}, [], "parameters")]
+
+    def certify(self, plans: list[Plan], level: int, budget: float) -> Json | None:
+        for plan in plans:
+            self.clock.check()
+            if translation := plan.translate(self.problem, budget):
+                try:
+                    steps = Casework(EFFORTS[min(level, len(EFFORTS) - 1)], self.clock).close(translation.system)
+                    if steps is not None:
+                        check_case(self.problem, proof := plan.head | {"steps": steps})
+                        return proof
+                except (TooLarge, Rejected) as error:
+                    import os
+                    if os.environ.get("SPDEBUG"): print("   ", repr(error))
+                    continue
+        return None
+
+    def ask_solver(self, plans: list[Plan], work: int, budget: float, seed: int) -> Json | None:
+        for plan in plans:
+            if translation := plan.translate(self.problem, budget):
+                answer = solve(translation.system, work, self.clock.left / 3, seed)
+                if answer == "unsat":
+                    return {key: value for key, value in plan.head.items()} | {"solver": "z3"}
+                plan.is_hopeless = answer != "unknown"
+        return None
+
+
+def _has_a_sample(problem: Problem) -> bool:
+    sampler = Sampler(problem)
+    return any((Batch(problem, rows).scores > 0).any() for rows in [sampler.spread(256, 2)])
+
+
+def _mergeable(problem: Problem) -> list[str]:
+    """Unmentioned nodes with one child, which can be merged into it with no change to the other nodes' models."""
+    diagram, wanted = problem.diagram, leaves(*problem.conditions)
+    edges = edges_by_parameter(diagram)
+    kept = {node for leaf in wanted for node in nodes_in(leaf)}
+    named = {leaf.name for leaf in wanted if isinstance(leaf, Parameter)}
+    special = [e for name, group in edges.items() if name in named or not name or len(group) > 1 for e in group]
+    frozen = {end for edge in special for end in (edge.tail, edge.head)}
+    frozen |= {leaf.node for leaf in wanted if isinstance(leaf, ErrorVariance)}
+    target: dict[str, str] = {}
+    for node in reversed(diagram.nodes):
+        children = {target.get(child, child) for child in diagram.children[node]}
+        if len(children) == 1 and node not in kept and frozen.isdisjoint({node, *children}):
+            (target[node],) = children
+    return list(target)
+
+
+def _regressions(problem: Problem) -> Iterator[Json]:
+    """Forget the diagram but for the independences among the nodes mentioned."""
+    diagram, wanted = problem.diagram, leaves(*problem.conditions)
+    if not wanted or not all(isinstance(leaf, Cov | Effect) for leaf in wanted):
+        return
+    covariances = [leaf for leaf in wanted if isinstance(leaf, Cov)]
+    givens, effects = [leaf.given for leaf in covariances], []
+    mentioned = {node for leaf in wanted for node in nodes_in(leaf)}
+    for effect in (leaf for leaf in wanted if isinstance(leaf, Effect)):
+        earlier = ancestors(diagram, [effect.x, effect.y]) - descendants(diagram, [effect.x]) - {effect.y}
+        options = [earlier & mentioned, earlier & mentioned | diagram.parents[effect.x].keys() - {effect.y}]
+        given = next((frozenset(z) for z in options if adjusts(diagram, effect.y, effect.x, z)), None)
+        if given is None:
+            return
+        givens.append(given)
+        effects.append({"of": [effect.y, effect.x], "given": sorted(given)})
+    common = frozenset.intersection(*givens)
+    order = diagram.ordered(mentioned.union(*givens) - common)
+    if len(order) < len(diagram.nodes) or any(edge.bidirected for edge in diagram.edges):
+        yield {"order": list(order), "given": sorted(common), "effects": effects}
