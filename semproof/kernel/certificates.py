@@ -1,5 +1,6 @@
 """Checking a whole certificate, starting from the diagram and the claim written in it."""
 
+import json
 from itertools import islice
 from typing import Literal
 
@@ -7,7 +8,7 @@ from semproof.errors import InputError
 from semproof.formats.arrows import read_arrows
 from semproof.kernel.points import check_witness
 from semproof.kernel.proofs import check_no_model
-from semproof.kernel.rejection import Json, Rejected, entries, entry, only, require
+from semproof.kernel.rejection import Json, Rejected, entries, entry, only, require, typed
 from semproof.language.case import Case, Domain
 from semproof.language.instances import instances
 from semproof.text import normalized
@@ -17,15 +18,30 @@ STATEMENT = ("format", "diagram", "claim", "assume", "standardized")
 Verdict = Literal["proved", "refuted", "vacuous"]
 
 
+def check_text(text: str) -> tuple[Verdict, bool, Json]:
+    """The verdict, whether it rests on a solver, and the statement that it is about."""
+    try:
+        certificate = json.loads(text, object_pairs_hook=_without_repeats)
+        case = read_case(typed(certificate, dict, "a certificate"))
+        return *check_certificate(case, certificate), case.fields()
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON: {error}") from None
+    except (Rejected, RecursionError, ValueError) as error:
+        raise InputError(f"invalid certificate: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> Json:
+    """A reader of the file could take the first of two claims for the one that was checked."""
+    require(len(dict(pairs)) == len(pairs), "a key appears twice")
+    return dict(pairs)
+
+
 def read_case(certificate: Json) -> Case:
     require(entry(certificate, "format", str) == FORMAT, f"the format should be {FORMAT!r}")
     require("assume" in certificate, "'assume' is missing")
-    try:
-        diagram = read_arrows(normalized(entry(certificate, "diagram", str)))
-        domain = Domain.read(diagram, entries(certificate, "assume", str), entry(certificate, "standardized", bool))
-        return domain.case(entry(certificate, "claim", str))
-    except InputError as error:
-        raise Rejected(str(error)) from None
+    diagram = read_arrows(normalized(entry(certificate, "diagram", str)))
+    domain = Domain.read(diagram, entries(certificate, "assume", str), entry(certificate, "standardized", bool))
+    return domain.case(entry(certificate, "claim", str))
 
 
 def check_certificate(case: Case, certificate: Json) -> tuple[Verdict, bool]:

@@ -54,6 +54,17 @@ class System:
     def is_closed(self) -> bool:
         return self.knowledge.is_contradictory or self.open == NEVER
 
+    def everything(self) -> Constraint:
+        """The system as one constraint, without what is evident term by term."""
+        knowledge = self.knowledge
+        single = [
+            Atom(frozenset([factor]), frozenset(), signs)
+            for factor, signs in knowledge.stated.items()
+            if factor < knowledge.ring.size or knowledge.by_terms(factor) & ~signs
+        ]
+        products = [Atom(*factors, signs) for factors, signs in knowledge.products.items()]
+        return NEVER if self.is_closed else junction(True, [*single, *products, self.open])
+
     def given(self, constraint: Constraint) -> "System":
         if self.is_closed:
             return self

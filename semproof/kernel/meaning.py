@@ -33,11 +33,21 @@ class Evaluation:
 
     def compare(self, comparison: Op) -> bool | None:
         """None where the comparison is undefined."""
+        inner = [side.args[0] if isinstance(side, Op) and side.name == "abs" else side for side in comparison.args]
         try:
-            left, right = map(self.term, comparison.args)
+            left, right = map(self.term, inner)
         except Undefined:
             return None
-        return not self.is_imaginary and self.has(self.ring.sum([left, -right]), RELATIONS[comparison.name])
+        if self.is_imaginary:
+            return False
+        signs, is_abs = RELATIONS[comparison.name], [a is not b for a, b in zip(inner, comparison.args)]
+        if not any(is_abs):
+            return self.has(self.ring.sum([left, -right]), signs)
+        # Sides that are not negative compare as their squares do, which saves a split on each sign.
+        for side, is_size, difference in zip((left, right), is_abs, (NEG, POS)):
+            if not is_size and self.has(side, NEG):
+                return bool(signs & difference)
+        return self.has(self.ring.sum([left, -right]) * self.ring.sum([left, right]), signs)
 
     def term(self, expr: Expr) -> Ratio:
         if isinstance(expr, Number):

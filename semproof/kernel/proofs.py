@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 from semproof.algebra.ratios import UNIT, Polynomial, Ratio, Ring
 from semproof.kernel.constraints import Constraint, System, junction
 from semproof.kernel.rejection import Json, Rejected, entries, entry, only, require, typed
 from semproof.kernel.relaxations import cases, relaxed
 from semproof.kernel.rules import Use
-from semproof.kernel.signs import ANY, NONZERO, RELATIONS, ZERO, Atom, sign_of_sum
+from semproof.kernel.signs import ANY, NONZERO, RELATIONS, ZERO, Atom, Knowledge, sign_of_sum
 from semproof.kernel.translation import Translation
 from semproof.language.case import Problem
 
@@ -52,11 +53,43 @@ def check_steps(system: System, steps: Sequence[Json]) -> None:
             check_steps(system.given(atom), entries(step, "then", dict))
             check_steps(system.given(~atom), entries(step, "else", dict))
             return
-        system = system.given(consequence(system, step))
+        system = after(system, step)
     require(system.is_closed, "the steps end without a contradiction")
 
 
-def consequence(system: System, step: Json) -> Constraint:
+def after(system: System, step: Json) -> System:
+    if system.is_closed:
+        return system
+    return _solved(system, step) if "solve" in step else system.given(_consequence(system, step))
+
+
+def _solved(system: System, step: Json) -> System:
+    """Solve a polynomial that is known to be zero for one variable, and substitute that everywhere."""
+    only(step, "solve", "for")
+    knowledge, ring = system.knowledge, system.knowledge.ring
+    (equation,), variable = read_product(ring, [step["solve"]]), entry(step, "for", int)
+    require(0 <= variable < ring.size and equation.degrees()[variable] == 1, "the equation is not linear there")
+    offset, slope = map(ring.ratio, ring.coefficients(equation, variable))
+    require(knowledge.of_ratio(ring.ratio(equation)) == ZERO, "the polynomial is not known to be zero")
+    require(not knowledge.of_ratio(slope) & ZERO, "the variable's coefficient may be zero")
+
+    @cache
+    def substituted(factor: int) -> Ratio:
+        if variable not in ring.variables[factor]:
+            return ring.factor(factor)
+        parts = ring.coefficients(ring.factors[factor], variable)
+        return ring.sum([ring.ratio(part) * (-offset / slope) ** k for k, part in enumerate(parts)])
+
+    def rewritten(constraint: Constraint) -> Constraint:
+        if isinstance(constraint, Atom):
+            factors = [*constraint.odd, *constraint.even, *constraint.even]
+            return Atom.of(math.prod(map(substituted, factors), start=UNIT), constraint.signs)
+        return junction(constraint.is_and, map(rewritten, constraint.parts))
+
+    return System(Knowledge(ring)).given(rewritten(system.everything()))
+
+
+def _consequence(system: System, step: Json) -> Constraint:
     """A product that equals a sum of products has the sign of that sum."""
     only(step, "product", "sum", "zeros")
     ring = system.knowledge.ring

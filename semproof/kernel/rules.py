@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 
 from semproof.diagrams.paths import adjusts, descendants, separated
 from semproof.kernel.rejection import Json, Rejected, entry, known_nodes, only, require
@@ -13,6 +14,7 @@ from semproof.language.syntax import (
     Effect,
     ErrorVariance,
     Expr,
+    Number,
     Op,
     cov,
     joined,
@@ -34,21 +36,23 @@ class Use:
     given: frozenset[str] = frozenset()
     node: str | None = None
     others: frozenset[str] = frozenset()
+    minus: frozenset[str] = frozenset()
     sign_only: bool = False  # keep only the sign of the right-hand side
 
     def write(self) -> Json:
         fields = {"rule": self.rule, "of": [self.a] if self.a == self.b else [self.a, self.b]}
         fields |= {"given": sorted(self.given), "node": [self.node] if self.node else [], "others": sorted(self.others)}
+        fields |= {"minus": sorted(self.minus)}
         return {key: value for key, value in fields.items() if value} | ({"sign_only": True} if self.sign_only else {})
 
     @classmethod
     def read(cls, step: Json, problem: Problem) -> "Use":
-        only(step, "rule", "of", "given", "node", "others", "sign_only")
-        nodes = problem.diagram.position
-        of, given, node, others = (known_nodes(step, key, nodes) for key in ("of", "given", "node", "others"))
-        require(1 <= len(of) <= 2 and len(node) <= 1 and not {*of} & {*given}, "a rule names no quantity")
+        only(step, "rule", "of", "given", "node", "others", "minus", "sign_only")
+        of, node = (known_nodes(step, key, problem.diagram.position) for key in ("of", "node"))
+        given, others, minus = (frozenset(known_nodes(step, k, problem.diagram.position)) for k in ("given", "others", "minus"))
+        require(1 <= len(of) <= 2 and len(node) <= 1 and given.isdisjoint(of), "a rule names no quantity")
         rule, sign_only = entry(step, "rule", str), entry(step, "sign_only", bool, False)
-        return cls(rule, of[0], of[-1], frozenset(given), node[0] if node else None, frozenset(others), sign_only)
+        return cls(rule, of[0], of[-1], given, node[0] if node else None, others, minus, sign_only)
 
 
 def conclusion(use: Use, problem: Problem) -> Op:
@@ -154,6 +158,14 @@ def _more_controls(use: Use, problem: Problem) -> Op | None:
     return op("or", op(">", var(a, given), var(a, better)), op("==", cov(a, use.node, given), ZERO))
 
 
+def _positive_definite(use: Use, problem: Problem) -> Op | None:
+    """The errors of a and `others`, less those of `minus`, add up to something with a positive variance."""
+    signs = dict.fromkeys(sorted({use.a, *use.others}), 1) | dict.fromkeys(sorted(use.minus), -1)
+    edges = [edge for edge in problem.diagram.edges if edge.bidirected and edge.tail in signs and edge.head in signs]
+    crossed = [op("*", Number(Fraction(2 * signs[e.tail] * signs[e.head])), coefficient(e)) for e in edges]
+    return op(">", op("+", *map(ErrorVariance, signs), *crossed), ZERO)
+
+
 RULES: dict[str, Callable[[Use, Problem], Op | None]] = {
     "standardized": _standardized,
     "separated": _separated,
@@ -165,4 +177,5 @@ RULES: dict[str, Callable[[Use, Problem], Op | None]] = {
     "equation": _equation,
     "paths": _paths,
     "more-controls": _more_controls,
+    "positive-definite": _positive_definite,
 }

@@ -5,19 +5,20 @@ The variables are either the model's parameters or the quantities that the rules
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from semproof.algebra.moments import Moments
 from semproof.algebra.ratios import NOUGHT, Ratio, Ring
 from semproof.diagrams.paths import components
 from semproof.kernel.constraints import ALWAYS, NEVER, Constraint, System, junction
-from semproof.kernel.meaning import Evaluation, square_roots
+from semproof.kernel.meaning import Evaluation, Undefined, square_roots
 from semproof.kernel.points import free_leaves, moments_at
 from semproof.kernel.rejection import Rejected
 from semproof.kernel.rules import Use, conclusion
 from semproof.kernel.signs import NONZERO, POS, Atom, Knowledge
 from semproof.language.case import Problem
 from semproof.language.printer import show
-from semproof.language.syntax import Cov, ErrorVariance, Expr, Leaf, Op, Parameter, leaves
+from semproof.language.syntax import Cov, ErrorVariance, Expr, Leaf, Op, Parameter, leaves, walk
 
 
 class _Undecided(Exception):
@@ -62,6 +63,15 @@ class Translator:
             return truth
 
         return Evaluation(self.ring, self.value, self.roots, ask)
+
+    def plain_value(self, term: Expr) -> Ratio | None:
+        """The rational function that the term equals wherever it is defined, if there is one."""
+        is_rational = all(part.name in ("+", "*", "neg", "inv", "^") for part in walk(term) if isinstance(part, Op))
+        if not is_rational or not all(leaf in self.values for leaf in leaves(term)):
+            return None
+        with suppress(Undefined):
+            return Evaluation(self.ring, self.value, {}, lambda ratio, signs: not ratio).term(term)
+        return None
 
     def _branch(self, knowledge: Knowledge, test: Callable[[Evaluation], bool]) -> Constraint:
         """Run the test, following both answers to each question about a sign that is not yet known."""
@@ -144,7 +154,9 @@ class Translation(Translator):
         if self.system.is_closed:
             return
         # A rule divides by variances only, so its right-hand side is defined in every model.
-        value = Evaluation(self.ring, self.value, {}, lambda ratio, signs: not ratio).term(term)
+        value = self.plain_value(term)
+        if value is None:
+            raise Rejected(f"the rule for {show(leaf)} divides by zero")
         if sign_only:
             self.state([self.values[leaf]], self.system.knowledge.of_ratio(value))
         else:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from semproof.kernel.constraints import System, atoms
-from semproof.kernel.proofs import check_steps, consequence
+from semproof.kernel.proofs import after, check_steps
 from semproof.kernel.rejection import Json, Rejected
 from semproof.kernel.signs import NONZERO, POS, RELATIONS, ZERO, Atom
 from semproof.search.clock import Clock
@@ -21,6 +21,7 @@ TRIMMED_UP_TO = 12
 class Effort:
     width: int  # expansions tried for each polynomial
     attempts: int  # polynomials expanded for each sign
+    objections: int  # facts argued against
     guesses: int  # splits in a row on a sign that the claim does not ask about
     columns: int  # size of the linear program
 
@@ -32,17 +33,24 @@ class Casework:
     def close(self, system: System, guesses: int = 0, tried: frozenset[int] = frozenset()) -> list[Json] | None:
         """Steps that end in a contradiction. `tried` holds factors whose signs are not worth another attempt."""
         self.clock.check()
+        system.knowledge.ring.spend(3000)
+        if not system.is_closed and (step := _solvable(system)):
+            rest = self.close(after(system, step), guesses)
+            return None if rest is None else [step, *rest]
         start, groups = system, []
         for find in (self._signs, self._objection):
             if not system.is_closed:
                 for steps in find(system, tried):
                     groups.append(steps)
                     for step in steps:
-                        system = system.given(consequence(system, step))
+                        system = after(system, step)
                     if system.is_closed:
                         break
         if system.is_closed:
             return _trimmed(start, groups, [])
+        if _solvable(system):
+            rest = self.close(system, guesses)
+            return None if rest is None else _trimmed(start, groups, rest)
         asked = next(atoms(system.open), None)
         if asked is None and self.effort.columns and (step := find_combination(system.knowledge, self.effort.columns)):
             return _trimmed(start, groups, [step])
@@ -78,8 +86,8 @@ class Casework:
     def _objection(self, system: System, tried: frozenset[int]) -> Iterator[list[Json]]:
         """A proof that one of the latest facts has the other sign."""
         facts = facts_of(system.knowledge)
-        single = [fact for fact in facts if len(fact.factors) == 1][::-1][: 1 + self.effort.width]
-        products = [fact for fact in facts if len(fact.factors) > 1][::-1][: self.effort.width]
+        single = [fact for fact in facts if len(fact.factors) == 1][::-1][: self.effort.objections]
+        products = [fact for fact in facts if len(fact.factors) > 1][::-1][: self.effort.objections - 1]
         for fact in [*single[:1], *products[:1], *single[1:], *products[1:]]:
             self.clock.check()
             prover = SignProver(system.knowledge, self.effort.width, fact.factors)
@@ -113,6 +121,18 @@ class Casework:
             factors += [v for v in sorted(fact.variables) if strides[v] % 2 or lowest[v] % 2]
         factor = next((f for f in factors if knowledge.of_factor(f) & NONZERO == NONZERO and ring.variables[f]), None)
         return None if factor is None else Atom(frozenset([factor]), frozenset(), POS)
+
+
+def _solvable(system: System) -> Json | None:
+    """The simplest equation that is linear in a variable whose coefficient cannot vanish."""
+    knowledge, ring = system.knowledge, system.knowledge.ring
+    options = []
+    for factor in (f for f in knowledge.stated if knowledge.of_factor(f) == ZERO):
+        equation = ring.factors[factor]
+        for v in (v for v in ring.variables[factor] if equation.degrees()[v] == 1):
+            if not knowledge.of_ratio(ring.ratio(slope := equation.derivative(v))) & ZERO:
+                options.append((len(slope), slope.total_degree(), len(equation), -v, ring.texts[factor]))
+    return {"solve": min(options)[-1], "for": -min(options)[-2]} if options else None
 
 
 def _is_range(system: System, factors: frozenset[int]) -> bool:

@@ -25,6 +25,7 @@ def find_combination(knowledge: Knowledge, most_columns: int) -> Json | None:
     degree = int(facts[-1].polynomial.total_degree())
     for limit in range(degree, degree + 5):
         columns = list(islice(_columns(knowledge, facts, variables, limit), most_columns + 1))
+        knowledge.ring.spend(300 * len(columns))
         if len(columns) > most_columns:
             return None
         if weights := _balance(columns):

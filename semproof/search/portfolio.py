@@ -1,6 +1,7 @@
 """Does a problem have a model? Cheap methods first, then rounds of ever more work."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import count
@@ -12,7 +13,7 @@ from semproof.kernel.relaxations import cases
 from semproof.kernel.translation import Translation
 from semproof.language.case import Problem
 from semproof.search.clock import Clock, OutOfTime
-from semproof.search.proofs import ProofSearch
+from semproof.search.proofs import Plan, ProofSearch
 from semproof.search.solver import solve
 from semproof.search.witnesses import WitnessSearch
 
@@ -22,7 +23,7 @@ SOLVER_WORK = 150_000
 
 
 @dataclass(frozen=True)
-class Model:
+class Found:
     witness: Witness
 
 
@@ -35,16 +36,18 @@ class NoModel:
         return any("solver" in proof for proof in self.proofs)
 
 
-def satisfy(problem: Problem, clock: Clock, *, simplify: bool = True, rounds: int | None = None) -> Model | NoModel | None:
+def satisfy(
+    problem: Problem, clock: Clock, *, simplify: bool = True, rounds: int | None = None, is_screened: bool = False
+) -> Found | NoModel | None:
     """None if that many rounds do not settle it. Raises OutOfTime at the deadline."""
-    witnesses = WitnessSearch(problem, clock, simplify=simplify)
-    if witness := witnesses.simple_points():
-        return Model(witness)
+    clock.check()
+    if not is_screened and (witness := WitnessSearch(problem, clock, simplify=simplify).simple_points()):
+        return Found(witness)
     attempts = [_Case(part, clock, simplify) for part in cases(problem)]
     for level in count() if rounds is None else range(rounds):
         for attempt in attempts:
             if witness := attempt.advance(level):
-                return Model(witness)
+                return Found(witness)
         if all(attempt.proof for attempt in attempts):
             return NoModel([attempt.proof for attempt in attempts if attempt.proof])
     return None
@@ -78,20 +81,21 @@ class _Case:
     def _methods(self, level: int) -> Iterator[tuple[bool, Callable[[], Json | None]]]:
         proofs, budget = self.proofs, min(BUDGET * 6**level, MAX_BUDGET)
         if level == 0:
-            yield True, partial(proofs.certify, proofs.by_graph, 0, budget * 10)
-            yield True, partial(proofs.certify, proofs.by_algebra[:1], 0, budget)
+            yield True, partial(proofs.certify, proofs.by_graph, 0, budget // 3)
+            yield True, partial(proofs.certify, proofs.by_algebra, 0, budget)
             yield False, partial(self.witnesses.wide_points, 2048)
             return
-        plans = [*proofs.by_algebra, *proofs.further, *proofs.on_whole_diagram * (self.witnesses.focus is None)]
         work = SOLVER_WORK * 5 ** (level - 1)
         yield False, partial(self.witnesses.optimize, min(40 * level, 300))
-        if level == 1:
-            yield False, partial(self.witnesses.slices, 6, 2)
-        yield True, partial(proofs.certify, plans + proofs.by_graph[1:], level - 1 or 1, budget)
+        yield False, partial(self.witnesses.slices, min(6 * level**2, 60), 1 + level)
         yield False, partial(self._solve_exactly, work, budget, level - 1)
-        yield True, partial(proofs.ask_solver, plans, work, budget, level - 1)
+        yield True, partial(proofs.certify, self._plans() + proofs.by_graph, level, budget)
+        yield True, partial(proofs.ask_solver, [plan for plan in self._plans() if plan.is_relaxed], work, budget, level - 1)
         yield False, partial(self.witnesses.wide_points, min(4096 * level, 32768))
-        yield False, partial(self.witnesses.slices, min(12 * level, 60), 2 + level)
+
+    def _plans(self) -> list[Plan]:
+        proofs = self.proofs
+        return [*proofs.by_algebra, *proofs.further, *proofs.on_whole_diagram * (self.witnesses.focus is None)]
 
     def _solve_exactly(self, work: int, budget: float, seed: int) -> Witness | None:
         """z3 on the problem as it stands, where a solution is a model."""
@@ -108,10 +112,10 @@ class _Case:
         """z3's word has no proof object: attack it with exact points, and look a little longer for a certificate."""
         if witness := self.witnesses.exact_points(32):
             return witness
-        plans = [*self.proofs.by_algebra, *self.proofs.further]
-        patient = ProofSearch.certify
-        try:
-            self.proof = patient(self.proofs, plans, 2, BUDGET * 10) or self.proof
-        except OutOfTime:
-            pass
+        with suppress(OutOfTime):
+            clock = Clock(self.clock.left / 2)
+            for level in (1, 2):
+                if proof := self.proofs.certify(self._plans(), level, BUDGET * 6, clock):
+                    self.proof = proof
+                    break
         return None

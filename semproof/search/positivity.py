@@ -117,7 +117,7 @@ class SignProver:
         if self.attempts <= 0 or (key := (str(p), gone)) in self.failed:
             return False
         self.attempts -= 1
-        self.ring.spend(500)
+        self.ring.spend(3000 + 30 * len(p))
         options: Iterable[Expansion] = filter(self._is_plausible, self.expander.expansions(p, gone))
         if len(p) <= RANKED_UP_TO:
             options = sorted(islice(options, 40), key=self._distance)

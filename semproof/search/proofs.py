@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations, islice
 
 from semproof.algebra.ratios import TooLarge
-from semproof.diagrams.paths import adjusts, ancestors, descendants
+from semproof.diagrams.paths import adjusts, ancestors, components, descendants
 from semproof.kernel.proofs import check_case, translation_of
 from semproof.kernel.rejection import Json, Rejected
 from semproof.kernel.relaxations import relaxed
@@ -21,7 +22,9 @@ from semproof.search.rewriting import Rewriter
 from semproof.search.sampling import Sampler
 from semproof.search.solver import solve
 
-EFFORTS = (Effort(1, 40, 0, 0), Effort(2, 150, 3, 600), Effort(3, 2000, 5, 4000))
+MAX_FORMS = 128
+WORK_PER_RULE = 20_000
+EFFORTS = (Effort(1, 40, 2, 0, 0), Effort(2, 150, 4, 3, 600), Effort(3, 2000, 30, 5, 4000))
 
 
 @dataclass
@@ -32,7 +35,12 @@ class Plan:
     translation: Translation | None = None
     is_hopeless: bool = False
 
+    @property
+    def is_relaxed(self) -> bool:
+        return self.head.keys() > {"variables"}
+
     def translate(self, problem: Problem, budget: float) -> Translation | None:
+        budget += WORK_PER_RULE * len(self.head.get("rules", ()))
         if self.translation is None and not self.is_hopeless:
             try:
                 self.translation = translation_of(problem, self.head, budget)
@@ -87,6 +95,8 @@ class ProofSearch:
             relaxation = self.base | {"regress": step}
             if not _has_a_sample(relaxed(self.problem, relaxation)):
                 plans.append(self._plan(relaxation, [], "parameters"))
+        if forms := list(islice(_quadratic_forms(self.focus.problem), MAX_FORMS)):
+            plans.append(self._plan(self.base, forms, "parameters"))
         if self.by_graph:
             rewriter = Rewriter(self.focus.problem, "factor")
             orderings = rewriter.orderings(strict=True)
@@ -98,12 +108,13 @@ class ProofSearch:
         """For when the nodes that the claim does not mention narrow the domain."""
         return [] if self.focus.is_whole else [self._plan({}, [], "parameters")]
 
-    def certify(self, plans: list[Plan], level: int, budget: float) -> Json | None:
+    def certify(self, plans: list[Plan], level: int, budget: float, clock: Clock | None = None) -> Json | None:
+        clock = clock or self.clock
         for plan in plans:
-            self.clock.check()
+            clock.check()
             if translation := plan.translate(self.problem, budget):
                 try:
-                    steps = Casework(EFFORTS[min(level, len(EFFORTS) - 1)], self.clock).close(translation.system)
+                    steps = Casework(EFFORTS[min(level, len(EFFORTS) - 1)], clock).close(translation.system)
                     if steps is not None:
                         check_case(self.problem, proof := plan.head | {"steps": steps})
                         return proof
@@ -118,7 +129,7 @@ class ProofSearch:
             if translation := plan.translate(self.problem, budget):
                 answer = solve(translation.system, work, self.clock.left / 3, seed)
                 if answer == "unsat":
-                    return {key: value for key, value in plan.head.items()} | {"solver": "z3"}
+                    return plan.head | {"solver": "z3"}
                 plan.is_hopeless = answer != "unknown"
         return None
 
@@ -143,6 +154,16 @@ def _mergeable(problem: Problem) -> list[str]:
         if len(children) == 1 and node not in kept and frozen.isdisjoint({node, *children}):
             (target[node],) = children
     return list(target)
+
+
+def _quadratic_forms(problem: Problem) -> Iterator[Use]:
+    """Linear consequences of positive definiteness, where a cycle of `<->` makes its minors hard to use."""
+    diagram = problem.diagram
+    for block in map(diagram.ordered, components(diagram.spouses)):
+        if sum(len(diagram.spouses[node]) for node in block) >= 2 * len(block):
+            for first, *rest in (nodes for size in range(len(block), 1, -1) for nodes in combinations(block, size)):
+                for minus in (frozenset(m) for count in range(len(rest) + 1) for m in combinations(rest, count)):
+                    yield Use("positive-definite", first, first, others=frozenset(rest) - minus, minus=minus)
 
 
 def _regressions(problem: Problem) -> Iterator[Json]:

@@ -43,6 +43,7 @@ class Sampler:
             if len(found := leaves(formula)) == 1 and found[0] in self.row:
                 self.own.setdefault(found[0], []).append(formula)
         self.pools: dict[Leaf, Floats] = {}
+        self.edges: dict[Leaf, Floats] = {}
         self.simple = [self._simple(leaf) for leaf in self.leaves]
 
     @np.errstate(all="ignore")
@@ -74,6 +75,10 @@ class Sampler:
         if self.problem.standardized and (np.abs(pool) < 1).any():
             pool = pool[np.abs(pool) < 1]
         self.pools[leaf] = pool if len(pool) else values
+        nearby = np.array([mark * nudge for mark in marks for nudge in (1, 1, 1 - 1e-4, 1 + 1e-4)])
+        inside = self.allows(leaf, nearby) & ((nearby > 0) | (not is_variance))
+        is_edge = ~(self.allows(leaf, nearby * (1 - 3e-4)) & self.allows(leaf, nearby * (1 + 3e-4)))
+        self.edges[leaf] = nearby[inside & is_edge]
         return list(dict.fromkeys(v for v, ok in zip(options, self.allows(leaf, values)) if ok)) or plain
 
     def grid(self, count: int) -> Floats:
@@ -116,6 +121,9 @@ class Sampler:
             values = rows[self.row[leaf]]
             refused = ~self.allows(leaf, values)
             values[refused] = random.choice(pool, int(refused.sum()))
+            if len(self.edges[leaf]):
+                # A quarter of the models sit at corners of the ranges.
+                values[: count // 4] = random.choice(self.edges[leaf], count // 4)
         return rows
 
     @np.errstate(all="ignore")

@@ -3,7 +3,7 @@
 from flint import fmpq
 
 from semproof.algebra.ratios import Polynomial
-from semproof.kernel.constraints import Constraint, System, atoms, junction
+from semproof.kernel.constraints import Constraint, System, atoms
 from semproof.kernel.signs import ANY, RELATIONS, Atom
 
 OPERATORS = {signs: {"==": "=", "!=": "distinct"}.get(name, name) for name, signs in RELATIONS.items()}
@@ -26,20 +26,8 @@ def _polynomial(polynomial: Polynomial, variables: tuple[int, ...]) -> str:
     return call("+", terms, "0.0")
 
 
-def everything(system: System) -> Constraint:
-    knowledge, nothing = system.knowledge, frozenset[int]()
-    if system.is_closed:
-        return junction(False, [])
-    single = [
-        Atom(frozenset([f]), nothing, signs)
-        for f, signs in knowledge.stated.items()
-        if f < knowledge.ring.size or knowledge.by_terms(f) & ~signs
-    ]
-    return junction(True, [*single, *(Atom(*key, signs) for key, signs in knowledge.products.items()), system.open])
-
-
 def script(system: System) -> str:
-    ring, whole = system.knowledge.ring, everything(system)
+    ring, whole = system.knowledge.ring, system.everything()
 
     def name(factor: int) -> str:
         return f"x{factor}" if factor < ring.size else f"f{factor}"

@@ -1,6 +1,5 @@
 """The one place that calls z3."""
 
-from collections.abc import Mapping
 from functools import cache
 from typing import Any, Literal
 
@@ -8,7 +7,7 @@ from flint import fmpq, fmpq_poly
 
 from semproof.algebra.reals import Real, Root
 from semproof.kernel.constraints import System, atoms
-from semproof.search.smtlib import everything, number, script
+from semproof.search.smtlib import script
 
 Answer = list[Real] | Literal["unsat", "unknown"]
 WORK_PER_TERM = 200  # a query has to be this much smaller than the work allowed for it
@@ -21,12 +20,12 @@ def _context() -> Any:
     return z3.Context()
 
 
-def solve(system: System, work: int, seconds: float, seed: int = 0, pins: Mapping[int, fmpq] | None = None) -> Answer:
+def solve(system: System, work: int, seconds: float, seed: int = 0) -> Answer:
     """Values of the variables that satisfy the system. `work` is z3's repeatable measure; `seconds` a backstop."""
     if system.is_closed:
         return "unsat"
     ring = system.knowledge.ring
-    factors = {f for atom in atoms(everything(system)) for f in atom.odd | atom.even}
+    factors = {f for atom in atoms(system.everything()) for f in atom.odd | atom.even}
     if seconds <= 0 or sum(len(ring.factors[f]) for f in factors) * WORK_PER_TERM > work:
         return "unknown"
     import z3
@@ -35,7 +34,7 @@ def solve(system: System, work: int, seconds: float, seed: int = 0, pins: Mappin
     nlsat = z3.With(z3.Tactic("qfnra-nlsat", context), seed=seed, shuffle_vars=seed > 0, reorder=seed == 0)
     solver = nlsat.solver()
     solver.set(rlimit=min(work, 2**31), timeout=max(1, int(min(seconds, 1e6) * 1000)))
-    solver.from_string(script(system) + "".join(f"(assert (= x{v} {number(x)}))" for v, x in (pins or {}).items()))
+    solver.from_string(script(system))
     try:
         answer = solver.check()
     except z3.Z3Exception:

@@ -12,7 +12,7 @@ from semproof.algebra.reals import Real, Root
 from semproof.kernel.points import Point, Values, Witness, check_witness
 from semproof.kernel.translation import Translation
 from semproof.language.case import Problem
-from semproof.language.syntax import Leaf
+from semproof.language.syntax import Leaf, Op, minus
 from semproof.search.clock import Clock
 from semproof.search.focus import Focus
 from semproof.search.margins import Batch, Floats
@@ -92,7 +92,7 @@ class WitnessSearch:
         movable = [i for i, simple in enumerate(sampler.simple) if len(simple) > 1]
         for attempt, column in enumerate(columns[:count] if movable else []):
             self.clock.check()
-            free = sampler.random.permutation(movable)[: 1 + attempt % most_free]
+            free = self._unknowns(rows[:, [column]], movable, attempt % most_free)
             pinned = {
                 leaf: rational(Fraction(x).limit_denominator(10**9 if leaf in sampler.own else 20) or sampler.simple[i][0])
                 for i, (leaf, x) in enumerate(zip(sampler.leaves, rows[:, column]))
@@ -104,6 +104,21 @@ class WitnessSearch:
             elif values:
                 return self.from_solver(values)
         return irrational and self.from_solver(irrational)
+
+    def _unknowns(self, column: Floats, movable: list[int], extra: int) -> set[int]:
+        """For each equation a parameter that it depends on, and some more at random."""
+        random = self.sampler.random
+        nudged = np.repeat(column, len(column) + 1, axis=1) * (1 + 0.01 * np.eye(len(column), len(column) + 1))
+        batch, chosen = Batch(self.problem, nudged), set[int]()
+        for formula in self.problem.conditions:
+            comparison = formula.args[0] if isinstance(formula, Op) and formula.name == "not" else formula
+            if isinstance(comparison, Op) and comparison.name == ("==" if comparison is formula else "!="):
+                gap = batch.term(minus(*comparison.args))
+                moving = [i for i in movable if abs(gap[i] - gap[-1]) > 1e-12 and i not in chosen]
+                named = [i for i in moving if self.sampler.leaves[i] in comparison.args]
+                chosen.update(random.permutation(named or moving)[:1].tolist())
+        others = [i for i in random.permutation(movable).tolist() if i not in chosen]
+        return chosen | {*others[: extra + (not chosen)]}
 
     def _solve(self, pinned: dict[Leaf, fmpq]) -> dict[Leaf, Real] | None:
         try:

@@ -1,0 +1,157 @@
+"""What a reader needs beside a verdict: the values at a witness, the caveats, the cause of vacuity."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from semproof.algebra.ratios import Ratio
+from semproof.features.results import Model
+from semproof.kernel.meaning import Undefined
+from semproof.kernel.points import Witness, free_leaves, point_of, read_real
+from semproof.kernel.rejection import Json
+from semproof.language.case import Case, Domain, Problem
+from semproof.language.lowering import lower
+from semproof.language.printer import show
+from semproof.language.syntax import (
+    COMPARISONS,
+    Coef,
+    ErrorVariance,
+    EveryCoef,
+    Expr,
+    Name,
+    Number,
+    Op,
+    Parameter,
+    Query,
+    exponent_of,
+    walk,
+)
+from semproof.search.clock import Clock, OutOfTime
+from semproof.search.margins import Batch
+from semproof.search.portfolio import NoModel, satisfy
+from semproof.search.sampling import Sampler
+
+MAX_SHOWN = 12
+MAX_EXACT_DIGITS = 40
+
+
+def describe_model(domain: Domain, witness: Witness, *exprs: Expr) -> Model:
+    """The model with the value of each of these terms, and of each side of each comparison in these formulas."""
+    comparisons = [part for expr in exprs for part in walk(expr) if isinstance(part, Op) and part.name in COMPARISONS]
+    sides = [side for comparison in comparisons for side in comparison.args] if comparisons else list(exprs)
+    # Under sign() or abs() the quantity itself says more, and a product is checked factor by factor.
+    inner = [part for side in sides for part in walk(side) if isinstance(part, Query)]
+    terms = [t for t in dict.fromkeys([*sides, *inner]) if not _is_constant(t) and EveryCoef() not in walk(t)]
+    shown = terms[: max(MAX_SHOWN, len(exprs))]
+    return Model(domain, witness, tuple(zip(map(show, shown), values_at(domain, witness, shown))))
+
+
+def _is_constant(term: Expr) -> bool:
+    return isinstance(term, Number) or (isinstance(term, Op) and term.name == "neg" and _is_constant(term.args[0]))
+
+
+def floats_at(problem: Problem, witness: Witness) -> Batch:
+    keys = {Parameter(edge.parameter or ""): edge.key for edge in problem.diagram.edges}
+    names = [leaf.node if isinstance(leaf, ErrorVariance) else keys[leaf] for leaf in free_leaves(problem)]  # type: ignore[index]
+    return Batch(problem, np.array([float(read_real(witness[name])) for name in names]).reshape(-1, 1))
+
+
+def values_at(domain: Domain, witness: Witness, terms: Iterable[Expr]) -> list[str]:
+    cores = [lower(term, domain.diagram) for term in terms]
+    point, texts = point_of(domain.models, witness, *cores), []
+    for core in cores:
+        evaluation = point.evaluation()
+        try:
+            value = evaluation.term(core)
+        except Undefined:
+            texts.append("undefined")
+            continue
+        exact = "not real" if evaluation.is_imaginary else _exact(value, evaluation.radicands)
+        if exact is None or len(exact) > MAX_EXACT_DIGITS or (exact[-1] != "l" and len(exact) > 6):
+            decimal = f"{floats_at(domain.models, witness).term(core)[0]:.6g}"
+            exact = f"about {decimal}" if exact is None or len(exact) > MAX_EXACT_DIGITS else f"{exact} ({decimal})"
+        texts.append(exact)
+    return texts
+
+
+def _exact(value: Ratio, radicands: dict[int, Ratio]) -> str | None:
+    """A fraction, or the square root of one."""
+    if not value.powers:
+        return str(value.scale)
+    square = value.scale**2
+    for root, exponent in value.powers.items():
+        if root not in radicands or radicands[root].powers:
+            return None
+        square *= radicands[root].scale ** exponent
+    is_square = square.p.is_square() and square.q.is_square()
+    return "-" * (value.scale < 0) + (str(square.sqrt()) if is_square else f"sqrt({square})")
+
+
+def caveats(case: Case) -> tuple[str, ...]:
+    """A claim with a ratio is proved only where the ratio is defined."""
+    denominators = []
+    for part in walk(case.claim.body):
+        if isinstance(part, Op) and (part.name == "inv" or (part.name == "^" and exponent_of(part) < 0)):
+            denominators.append(part.args[0])
+        if isinstance(part, Query) and part.name == "iv":
+            denominators.append(Query("cov", (part.args[2], part.args[1]), part.given))
+    may_vanish = any(edge.optional for edge in case.domain.diagram.edges)
+
+    def is_nonzero(term: Expr) -> bool:
+        if isinstance(term, Op):
+            return term.name in ("*", "neg", "inv", "^", "abs", "sqrt") and all(map(is_nonzero, term.args))
+        if isinstance(term, Name | Coef):
+            return not may_vanish
+        return isinstance(term, Number) or (isinstance(term, Query) and term.name in ("var", "errvar"))
+
+    conditions = [f"{show(term)} != 0" for term in dict.fromkeys(denominators) if not is_nonzero(term)]
+    return (f"where {' and '.join(conditions)}",) * bool(conditions)
+
+
+def vacuity_cause(case: Case, proofs: list[Json], clock: Clock) -> str:
+    if not proofs:
+        return "no choice of nodes meets the `forall`, so the claim has no instance"
+    if cause := emptiness_cause(case.domain, clock):
+        return cause
+    causes = []
+    if isinstance(body := case.claim.body, Op) and any("premise_never_true" in proof for proof in proofs):
+        causes.append(f"the premise {show(body.args[0])} never holds")
+    if any("never_true" in proof for proof in proofs):
+        causes.append(f"the claim is undefined in every model{''.join(f': it needs {c[6:]}' for c in caveats(case))}")
+    return ", or ".join(causes)
+
+
+def emptiness_cause(domain: Domain, clock: Clock) -> str | None:
+    """Why the domain has no model, if that is quickly shown."""
+
+    def is_empty(assumptions: list[Expr]) -> bool:
+        problem = Domain(domain.diagram, domain.standardized, tuple(assumptions), domain.scope).models
+        with suppress(OutOfTime):
+            return isinstance(satisfy(problem, Clock(clock.left / 2), simplify=False, rounds=2), NoModel)
+        return False
+
+    needed = list(domain.assumptions)
+    if not is_empty(needed):
+        return None
+    for assumption in domain.assumptions[:MAX_SHOWN]:
+        if is_empty(others := [other for other in needed if other is not assumption]):
+            needed = others
+    stated = " and ".join(show(assumption, 5) for assumption in needed)
+    head = f"the domain is empty: no model has {stated}" if needed else "the domain is empty"
+    return head + _failing_pivot(Domain(domain.diagram, domain.standardized, tuple(needed), domain.scope).models)
+
+
+@np.errstate(all="ignore")
+def _failing_pivot(problem: Problem) -> str:
+    """Among numbers that meet the assumptions, where positive definiteness breaks."""
+    sampler = Sampler(problem)
+    rows = np.hstack([sampler.grid(256), sampler.spread(256, 1)])
+    rows = rows[:, Batch(problem, rows).margin(Op("and", problem.conditions)) > 0]
+    for node, pivot in Batch(problem, rows).moments.pivots() if rows.shape[1] else ():
+        if (pivot <= 0).all():
+            if problem.diagram.spouses[node]:
+                return f"; the error covariances around {node} could not be positive definite"
+            value = f"{pivot[0]:.4g}" if np.ptp(pivot) < 1e-9 else "zero or less"
+            return f"; {node}'s error variance would be {value}"
+    return ""

@@ -1,0 +1,105 @@
+"""What the features return. Each result prints as text, displays in Jupyter and converts to JSON."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+from semproof.language.case import Case, Domain
+from semproof.text import FilePath, write_file
+from semproof.workers.pool import WorkerFailed, call
+
+DEFAULT_TIMEOUT = 60.0
+Verdict = Literal["proved", "refuted", "unknown", "vacuous"]
+Trust = Literal["certificate", "solver"]
+Json = dict[str, Any]
+EXIT_CODES = {"proved": 0, "refuted": 1, "unknown": 3, "vacuous": 4}
+
+
+class Outcome:
+    """The parts that all results share."""
+
+    JSON_FIELDS: ClassVar[tuple[str, ...]]
+
+    @property
+    def exit_code(self) -> int:
+        raise NotImplementedError
+
+    def to_json(self) -> Json:
+        return {name: value for name in self.JSON_FIELDS if (value := getattr(self, name)) is not None}
+
+    def __bool__(self) -> bool:
+        """True only where the command would exit 0, so that `assert check(...)` cannot pass on `unknown`."""
+        return self.exit_code == 0
+
+    def __repr__(self) -> str:
+        from semproof.outputs.plain import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from semproof.outputs.html import as_fragment
+
+        return as_fragment(self)
+
+    def write_report(self, path: FilePath) -> None:
+        """One self-contained HTML page."""
+        from semproof.outputs.html import as_page
+
+        write_file(path, as_page([self]))
+
+
+@dataclass(frozen=True)
+class Model:
+    """One exact model of a domain. `values` pairs each term of interest with its value there, as text."""
+
+    domain: Domain
+    witness: Json
+    values: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, repr=False)
+class Result(Outcome):
+    """The verdict on one claim about one diagram."""
+
+    JSON_FIELDS = ("verdict", "seconds", "trust", "witness", "counterexample", "reason", "domain", "notes")
+
+    verdict: Verdict
+    case: Case
+    seconds: float = 0.0
+    trust: Trust | None = None
+    reason: str | None = None
+    failure: Case | None = None  # the instance that the model refutes
+    model: Model | None = None
+    caveats: tuple[str, ...] = ()
+    certificate: Json | None = field(default=None, compare=False)
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.verdict]
+
+    @property
+    def witness(self) -> Json | None:
+        return self.model.witness if self.model else None
+
+    @property
+    def counterexample(self) -> Json | None:
+        return self.failure.fields() if self.failure else None
+
+    @property
+    def domain(self) -> str:
+        return str(self.case.domain)
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.caveats, *self.case.domain.diagram.notes]
+
+    @cached_property
+    def steps(self) -> list[str]:
+        """The proof in words. Leading spaces show the nesting of cases."""
+        if self.certificate is None or "proof" not in self.certificate:
+            return []
+        try:
+            job = "semproof.features.check.narration:narrate"
+            return list(call(job, self.case, self.certificate["proof"], seconds=max(10, 3 * self.seconds)))
+        except WorkerFailed as error:
+            return [f"The proof could not be put into words: {error}."]

@@ -1,0 +1,61 @@
+"""A user's own diagram, and each diagram that has one edge more."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from itertools import permutations
+
+from semproof.diagrams.diagram import Diagram, Edge
+from semproof.diagrams.paths import descendants
+from semproof.errors import InputError
+from semproof.features.check.api import check_case
+from semproof.features.results import DEFAULT_TIMEOUT, Result
+from semproof.features.sweep.bounded import Hands, Progress
+from semproof.features.sweep.results import SweepResult, combined
+from semproof.language.case import Case
+from semproof.workers.pool import Crew
+
+MAX_NODES = 100
+
+
+def missing_edges(diagram: Diagram) -> Iterator[Edge]:
+    """Those that keep the diagram acyclic."""
+    for a, b in permutations(diagram.nodes, 2):
+        if b not in diagram.children[a] and a not in descendants(diagram, [b]):
+            yield Edge(a, b)
+        if b not in diagram.spouses[a] and diagram.position[a] < diagram.position[b]:
+            yield Edge(a, b, bidirected=True)
+
+
+def _check_with(case: Case, end: float, crew: Crew, added: list[Edge]) -> Result:
+    larger = case.on(case.domain.diagram.with_edges([*case.domain.diagram.edges, *added]))
+    if (left := end - time.time()) <= 0:
+        return Result("unknown", larger, reason="the sweep reached its timeout")
+    return check_case(larger, min(left, DEFAULT_TIMEOUT), crew)
+
+
+def sweep_around(case: Case, hands: Hands, seconds: float, progress: Progress | None) -> SweepResult:
+    size = len(case.domain.diagram.nodes)
+    if size > MAX_NODES:
+        raise InputError(f"a sweep around a diagram is limited to {MAX_NODES} nodes")
+    edges = list(missing_edges(case.domain.diagram))
+    job, results = partial(_check_with, case, time.time() + seconds, hands.crew), list[Result]()
+    with closing(hands.crew.map(job, [[], *([edge] for edge in edges)], hands.jobs, hands.executor)) as checked:
+        for result in checked:
+            results.append(result)
+            if progress:
+                progress(size, len(results))
+    verdict = combined({result.verdict for result in results})
+    first = next(result for result in results if result.verdict == verdict)
+    own = results[0].verdict
+    return SweepResult(
+        verdict,
+        case,
+        scope=f"the diagram itself ({own}) and the {len(edges):,} diagrams with one edge more",
+        diagrams={str(size): len(results)},
+        trust=("solver" if any(r.trust == "solver" for r in results) else "certificate") if verdict == "proved" else None,
+        reason="the claim fails on the diagram itself" if own == "refuted" else first.reason,
+        refutation=first if verdict == "refuted" else None,
+        edges=[{"edge": str(edge), "verdict": result.verdict} for edge, result in zip(edges, results[1:])],
+    )

@@ -1,0 +1,1 @@
+sweep_all_sizes = None
