@@ -38,6 +38,11 @@ def unquote(token: str) -> str:
     return re.sub(r'\\(["\\])', r"\1", token[1:-1]) if token.startswith('"') else str(token)
 
 
+def split_names(text: str) -> list[str]:
+    """A list such as `Z, "Blood pressure"`."""
+    return [unquote(part.strip()) for part in re.findall(r'(?:"(?:[^"\\]|\\.)*"|[^,])+', text) if part.strip()]
+
+
 def normalized(text: str) -> str:
     """One spelling for accents and line ends, so that equal-looking names are equal."""
     if len(text) > MAX_CHARACTERS:

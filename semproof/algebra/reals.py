@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from itertools import count, pairwise
 
@@ -33,11 +34,12 @@ class Root:
             low, high = (low, middle) if (p(middle) > 0) == rising else (middle, high)
         return arb(low).union(arb(high))
 
-    def __float__(self) -> float:
-        return float(self.ball(80))
-
 
 Real = fmpq | Root
+
+
+def approximate(value: Real) -> float:
+    return float(value.ball(200) if isinstance(value, Root) else arb(value))
 
 
 def _count_roots(p: fmpq_poly, low: fmpq, high: fmpq) -> int:
@@ -64,15 +66,21 @@ def _enclosures(polynomial: fmpq_mpoly, roots: Mapping[int, Root]) -> Iterator[t
                     for _ in range(exponents[i]):
                         term *= ball
                 value += term
-            middle, radius = value.mid().fmpq(), value.rad().fmpq()
-        yield middle - radius, middle + radius
+        yield _ends(value)
 
 
-def exact_value(polynomial: fmpq_mpoly, roots: Mapping[int, Root]) -> Real:
-    """The value of a polynomial whose variables stand for `roots`.
+def _ends(ball: arb) -> tuple[fmpq, fmpq]:
+    middle, radius = ball.mid().fmpq(), ball.rad().fmpq()
+    return middle - radius, middle + radius
+
+
+def exact_value(polynomial: fmpq_mpoly, values: Mapping[int, Real]) -> Real:
+    """The value of a polynomial whose variables stand for `values`.
 
     Resultants give a polynomial that vanishes at the value, and an enclosure tells which root it is.
     """
+    roots = {i: value for i, value in values.items() if isinstance(value, Root)}
+    polynomial = polynomial.subs({i: value for i, value in values.items() if not isinstance(value, Root)})
     context = polynomial.context().append_gens("t")
     *variables, t = context.gens()
     vanishing = t - polynomial.compose(*variables, ctx=context)
@@ -81,16 +89,39 @@ def exact_value(polynomial: fmpq_mpoly, roots: Mapping[int, Root]) -> Real:
             defining = sum((c * variables[i] ** k for k, c in enumerate(root.coefficients)), context.constant(0))
             vanishing = vanishing.resultant(defining, i)
     by_power = {int(exponents[-1]): coefficient for exponents, coefficient in vanishing.terms()}
-    _, factors = fmpq_poly([by_power.get(k, fmpq(0)) for k in range(max(by_power) + 1)]).factor()
-    for doubling, (low, high) in enumerate(_enclosures(polynomial, roots)):
-        grid = 2 ** (8 << doubling)
+    vanishing_at = fmpq_poly([by_power.get(k, fmpq(0)) for k in range(max(by_power) + 1)])
+    return _select(vanishing_at, _enclosures(polynomial, roots))
+
+
+def _select(polynomial: fmpq_poly, enclosures: Iterator[tuple[fmpq, fmpq]]) -> Real:
+    """The root of the polynomial on which the intervals close in."""
+    _, factors = polynomial.factor()
+    for doubling, (low, high) in enumerate(enclosures):
+        grid = 10 ** (2 << doubling)
         low, high = fmpq((low * grid).floor() - 1, grid), fmpq((high * grid).ceil() + 1, grid)
         if all(p(low) and p(high) for p, _ in factors):
             inside = [p for p, _ in factors for _ in range(_count_roots(p, low, high))]
             if len(inside) == 1:
                 (p,) = inside
                 return -p[0] / p[1] if p.degree() == 1 else Root(tuple(p.coeffs()), low, high)
-    raise AssertionError("unreachable")
+    raise AssertionError("the enclosures never end")
+
+
+def exact_power(value: Real, exponent: Fraction) -> Real:
+    """The inverse (-1) of a non-zero number, or the square root (1/2) of a positive one."""
+    coefficients = list(value.coefficients) if isinstance(value, Root) else [-value, fmpq(1)]
+
+    def enclosures() -> Iterator[tuple[fmpq, fmpq]]:
+        for doubling in count():
+            with ctx.workprec(bits := 64 << doubling):
+                ball = value.ball(bits) if isinstance(value, Root) else arb(value)
+                ball = 1 / ball if exponent < 0 else ball.sqrt()
+                ends = _ends(ball) if ball.is_finite() else None
+            if ends:
+                yield ends
+
+    spread = [c for coefficient in coefficients for c in (coefficient, fmpq(0))]
+    return _select(fmpq_poly(coefficients[::-1] if exponent < 0 else spread), enclosures())
 
 
 def exact_sign(polynomial: fmpq_mpoly, roots: Mapping[int, Root]) -> int:

@@ -134,10 +134,25 @@ class Diagram:
         declared = [node for node in self.nodes if node in self.latent or node not in joined]
         return "; ".join([*map(str, self.edges), *(quote(n) + " [latent]" * (n in self.latent) for n in declared)])
 
+    def to_json(self) -> dict[str, object]:
+        return {
+            "nodes": list(self.nodes),
+            "latent": list(self.ordered(self.latent)),
+            "directed": [[edge.tail, edge.head] for edge in self.edges if not edge.bidirected],
+            "bidirected": [[edge.tail, edge.head] for edge in self.edges if edge.bidirected],
+            "exposures": list(self.exposures),
+            "outcomes": list(self.outcomes),
+            "diagram": str(self),
+            "standardized": self.standardized,
+            "assume": [*self.constraints, *(() if self.standardized else self.scale_constraints)],
+            "let": dict(self.definitions),
+            "notes": list(self.notes),
+        }
+
     def __repr__(self) -> str:
         return f"Diagram({str(self)!r})"
 
-    def _repr_svg_(self) -> str:
-        from semproof.outputs.drawing import diagram_svg
+    def _repr_svg_(self) -> str | None:
+        from semproof.outputs.drawing import MAX_DRAWN, diagram_svg
 
-        return diagram_svg(self)
+        return diagram_svg(self) if len(self.nodes) <= MAX_DRAWN else None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
+from semproof.errors import InputError
 from semproof.language.case import Case, Domain
 from semproof.text import FilePath, write_file
 from semproof.workers.pool import WorkerFailed, call
@@ -55,6 +56,7 @@ class Model:
     domain: Domain
     witness: Json
     values: tuple[tuple[str, str], ...] = ()
+    exact: tuple[str | Json | None, ...] = ()  # the same values as JSON numbers
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,6 +94,13 @@ class Result(Outcome):
     @property
     def notes(self) -> list[str]:
         return [*self.caveats, *self.case.domain.diagram.notes]
+
+    def smtlib(self) -> str:
+        """The question "is there a counterexample?", for any solver of QF_NRA."""
+        try:
+            return str(call("semproof.features.check.exporting:script_for", self.case, seconds=DEFAULT_TIMEOUT))
+        except WorkerFailed as error:
+            raise InputError(f"cannot write the question in SMT-LIB: {error}") from None
 
     @cached_property
     def steps(self) -> list[str]:

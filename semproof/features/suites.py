@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,7 @@ class Entry:
     name: str
     fields: Json
     shared_let: Json
+    error: str | None = None
 
     @property
     def place(self) -> str:
@@ -74,24 +75,33 @@ def suite_exit_code(results: Iterable[CaseResult]) -> int:
 
 
 def read_suite(path: FilePath) -> list[Entry]:
-    text = read_file(path, limit=50_000_000)
-    with reading(str(path)):
-        try:
-            document = tomllib.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"not valid TOML: {error}") from None
-        cases, shared = document.pop("claim", []), document.pop("let", {})
-        for key in document:
-            raise InputError(f"unknown key {key!r}; each case starts with [[claim]]")
-        if not (cases and isinstance(cases, list) and all(isinstance(case, dict) for case in cases)):
-            raise InputError("no cases; each case starts with [[claim]]")
-        _require_type("let", shared)
+    """The cases of a suite. A file that cannot be read counts as one case with that mistake."""
+    try:
+        text = read_file(path, limit=50_000_000)
+        with reading(str(path)):
+            cases, shared = _parse(text)
+    except InputError as error:
+        return [Entry(Path(path), 1, Path(path).name, {}, {}, str(error))]
     headers = [i for i, line in enumerate(text.split("\n"), 1) if re.match(r"\s*\[\[\s*[\"']?claim[\"']?\s*\]\]", line)]
     lines = headers if len(headers) == len(cases) else [1] * len(cases)
     return [
         Entry(Path(path), line, str(case.get("name", f"case-{index}")), case, shared)
         for index, (line, case) in enumerate(zip(lines, cases), 1)
     ]
+
+
+def _parse(text: str) -> tuple[list[Json], Json]:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid TOML: {error}") from None
+    cases, shared = document.pop("claim", []), document.pop("let", {})
+    for key in document:
+        raise InputError(f"unknown key {key!r}; each case starts with [[claim]]")
+    if not (cases and isinstance(cases, list) and all(isinstance(case, dict) for case in cases)):
+        raise InputError("no cases; each case starts with [[claim]]")
+    _require_type("let", shared)
+    return cases, shared
 
 
 def _require_type(key: str, value: Any) -> None:
@@ -116,6 +126,8 @@ def _validated(fields: Json) -> Json:
 
 
 def run_entry(entry: Entry, timeout: float = DEFAULT_TIMEOUT, crew: Crew | None = None) -> CaseResult:
+    if entry.error:
+        return CaseResult(entry, None, entry.error)
     crew = crew or Crew()
     try:
         fields = _validated(entry.fields)
@@ -124,8 +136,7 @@ def run_entry(entry: Entry, timeout: float = DEFAULT_TIMEOUT, crew: Crew | None 
         if "diagram" in fields:
             diagram = load(fields["diagram"], format=fields.get("format"), folder=entry.path.parent)
             case = Domain.read(diagram, assume, standardized, let).case(fields["claim"])
-            result = check_case(case, timeout, crew)
-            return CaseResult(entry, replace(result, case=case))
+            return CaseResult(entry, check_case(case, timeout, crew))
         scope = {key: fields[key] for key in ("family", "max_nodes", "all_sizes") if key in fields}
         options = {"assume": assume, "standardized": standardized, "let": let, "timeout": timeout}
         return CaseResult(entry, sweep(fields["claim"], **scope, **options, jobs=1, crew=crew))

@@ -20,6 +20,7 @@ REFUSED = {
     "%": "the operator %",
     ":": "a group, level or class block",
 }
+STANDARDIZED = "# semproof: every variance is 1"  # lavaan itself has no way to say so
 NAME = r"(?:[^\W\d_]|\.(?![0-9]))[\w.]*"
 
 
@@ -62,7 +63,7 @@ def read_lavaan(text: str) -> Diagram:
             model.read(line, formula)
     model.fix_first_loadings()
     model.add_covariances()
-    return model.diagram()
+    return replace(model.diagram(), standardized=STANDARDIZED in text.splitlines())
 
 
 def _formulas(text: str) -> Iterator[tuple[int, str]]:

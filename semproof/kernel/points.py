@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
 from flint import fmpq
 
 from semproof.algebra.moments import RATIONALS, Moments
 from semproof.algebra.ratios import Ratio, Ring
-from semproof.algebra.reals import Real, Root, exact_sign, exact_value
-from semproof.kernel.meaning import Evaluation, square_roots
+from semproof.algebra.reals import Real, Root, exact_power, exact_sign, exact_value
+from semproof.kernel.meaning import Evaluation, Undefined, square_roots
 from semproof.kernel.rejection import Json, Rejected, entries, only, require, typed
 from semproof.kernel.signs import NEG, POS, ZERO
 from semproof.language.case import Problem
@@ -89,10 +90,27 @@ class Point:
         return edges | {node: self.value(ErrorVariance(node)) for node in diagram.nodes}
 
     def witness(self) -> Witness:
-        return {
-            key: write_real(exact_value(self.ring.expand(value), self.irrational) if value.powers else value.scale)
-            for key, value in self.numbers().items()
-        }
+        return {key: write_real(self._real(value, self.irrational)) for key, value in self.numbers().items()}
+
+    def real(self, term: Expr) -> Real | None:
+        """The exact value of a core term. None where it is undefined or takes the root of a negative number."""
+        evaluation, known = self.evaluation(), dict[int, Real](self.irrational)
+        try:
+            value = evaluation.term(term)
+        except Undefined:
+            return None
+        for variable, radicand in sorted(evaluation.radicands.items()):
+            known[variable] = exact_power(self._real(radicand, known), Fraction(1, 2))
+        return None if evaluation.is_imaginary else self._real(value, known)
+
+    def _real(self, ratio: Ratio, known: Mapping[int, Real]) -> Real:
+        if not ratio.powers:
+            return ratio.scale
+        top, bottom = self.ring.expand(ratio), self.ring.expand(Ratio(fmpq(1), ratio.powers) ** -1)
+        inverse = exact_power(exact_value(bottom, known), Fraction(-1))
+        wider = self.ring.context.append_gens("inverse")
+        *variables, last = wider.gens()
+        return exact_value(top.compose(*variables, ctx=wider) * last, {**known, self.ring.size: inverse})
 
 
 def write_real(value: Real) -> str | Json:

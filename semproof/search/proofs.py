@@ -118,9 +118,7 @@ class ProofSearch:
                     if steps is not None:
                         check_case(self.problem, proof := plan.head | {"steps": steps})
                         return proof
-                except (TooLarge, Rejected) as error:
-                    import os
-                    if os.environ.get("SPDEBUG"): print("   ", repr(error))
+                except (TooLarge, Rejected):
                     continue
         return None
 

@@ -41,14 +41,6 @@ def check_case(case: Case, timeout: float, crew: Crew) -> Result:
     return replace(result, case=case, seconds=round(result.seconds, 4))
 
 
-def smtlib(case: Case, timeout: float = DEFAULT_TIMEOUT) -> str:
-    """The question "is there a counterexample?" for any solver of QF_NRA."""
-    try:
-        return str(call("semproof.features.check.exporting:script_for", case, seconds=timeout))
-    except WorkerFailed as error:
-        raise InputError(f"cannot write the question in SMT-LIB: {error}") from None
-
-
 @dataclass(frozen=True, repr=False)
 class Verification(Outcome):
     """What the kernel makes of a certificate."""

@@ -1,14 +1,12 @@
 """What a reader needs beside a verdict: the values at a witness, the caveats, the cause of vacuity."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
 
-from semproof.algebra.ratios import Ratio
+from semproof.algebra.reals import Real, Root, approximate
 from semproof.features.results import Model
-from semproof.kernel.meaning import Undefined
-from semproof.kernel.points import Witness, free_leaves, point_of, read_real
+from semproof.kernel.points import Witness, point_of, write_real
 from semproof.kernel.rejection import Json
 from semproof.language.case import Case, Domain, Problem
 from semproof.language.lowering import lower
@@ -44,48 +42,27 @@ def describe_model(domain: Domain, witness: Witness, *exprs: Expr) -> Model:
     inner = [part for side in sides for part in walk(side) if isinstance(part, Query)]
     terms = [t for t in dict.fromkeys([*sides, *inner]) if not _is_constant(t) and EveryCoef() not in walk(t)]
     shown = terms[: max(MAX_SHOWN, len(exprs))]
-    return Model(domain, witness, tuple(zip(map(show, shown), values_at(domain, witness, shown))))
+    cores = [lower(term, domain.diagram) for term in shown]
+    values = [*map(point_of(domain.models, witness, *cores).real, cores)]
+    exact = tuple(None if value is None else write_real(value) for value in values)
+    return Model(domain, witness, tuple(zip(map(show, shown), map(number_text, values))), exact)
 
 
 def _is_constant(term: Expr) -> bool:
     return isinstance(term, Number) or (isinstance(term, Op) and term.name == "neg" and _is_constant(term.args[0]))
 
 
-def floats_at(problem: Problem, witness: Witness) -> Batch:
-    keys = {Parameter(edge.parameter or ""): edge.key for edge in problem.diagram.edges}
-    names = [leaf.node if isinstance(leaf, ErrorVariance) else keys[leaf] for leaf in free_leaves(problem)]  # type: ignore[index]
-    return Batch(problem, np.array([float(read_real(witness[name])) for name in names]).reshape(-1, 1))
-
-
-def values_at(domain: Domain, witness: Witness, terms: Iterable[Expr]) -> list[str]:
-    cores = [lower(term, domain.diagram) for term in terms]
-    point, texts = point_of(domain.models, witness, *cores), []
-    for core in cores:
-        evaluation = point.evaluation()
-        try:
-            value = evaluation.term(core)
-        except Undefined:
-            texts.append("undefined")
-            continue
-        exact = "not real" if evaluation.is_imaginary else _exact(value, evaluation.radicands)
-        if exact is None or len(exact) > MAX_EXACT_DIGITS or (exact[-1] != "l" and len(exact) > 6):
-            decimal = f"{floats_at(domain.models, witness).term(core)[0]:.6g}"
-            exact = f"about {decimal}" if exact is None or len(exact) > MAX_EXACT_DIGITS else f"{exact} ({decimal})"
-        texts.append(exact)
-    return texts
-
-
-def _exact(value: Ratio, radicands: dict[int, Ratio]) -> str | None:
-    """A fraction, or the square root of one."""
-    if not value.powers:
-        return str(value.scale)
-    square = value.scale**2
-    for root, exponent in value.powers.items():
-        if root not in radicands or radicands[root].powers:
-            return None
-        square *= radicands[root].scale ** exponent
-    is_square = square.p.is_square() and square.q.is_square()
-    return "-" * (value.scale < 0) + (str(square.sqrt()) if is_square else f"sqrt({square})")
+def number_text(value: Real | None) -> str:
+    """A fraction or the square root of one, if that is short, and a decimal where it helps."""
+    if value is None:
+        return "undefined"
+    exact, decimal = str(value), f"{approximate(value):.6g}"
+    if isinstance(value, Root):
+        low, *middle, high = value.coefficients
+        exact = f"{'-' * (approximate(value) < 0)}sqrt({-low / high})" if middle == [0] else ""
+    if not exact or len(exact) > MAX_EXACT_DIGITS:
+        return f"about {decimal}"
+    return exact if len(exact) <= 5 or exact == decimal else f"{exact} ({decimal})"
 
 
 def caveats(case: Case) -> tuple[str, ...]:

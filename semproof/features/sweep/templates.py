@@ -13,10 +13,10 @@ from semproof.diagrams.diagram import Diagram
 from semproof.kernel.constraints import System, atoms
 from semproof.kernel.proofs import check_steps
 from semproof.kernel.rejection import Rejected
-from semproof.kernel.signs import NONZERO, POS, ZERO, Atom
+from semproof.kernel.signs import NONZERO, POS, Atom
 from semproof.kernel.translation import Translator
 from semproof.language.lowering import lower, negation
-from semproof.language.syntax import Cov, Effect, Expr, Parameter, leaves
+from semproof.language.syntax import Cov, Effect, Expr, Parameter, leaves, op
 from semproof.search.casework import Casework
 from semproof.search.clock import Clock
 from semproof.search.proofs import EFFORTS
@@ -41,6 +41,12 @@ def is_contradictory(system: System) -> bool:
             check_steps(system, steps)
             return True
     return False
+
+
+def more_controls(formula: Expr) -> list[Expr]:
+    """Among the formula's variances, the one with more controls is no larger."""
+    variances = [leaf for leaf in leaves(formula) if isinstance(leaf, Cov) and leaf.a == leaf.b]
+    return [op(">=", u, v) for u, v in permutations(variances, 2) if u.a == v.a and u.given < v.given]
 
 
 class Template:
@@ -70,9 +76,7 @@ class Template:
                 translator.values[leaf] = signed(leaf, value)
             elif isinstance(leaf, Effect):
                 translator.values[leaf] = signed(leaf, UNIT * scale[leaf.y] / scale[leaf.x])
-        variances = [leaf for leaf in covariances if leaf.a == leaf.b]
-        nested = [(u, v) for u, v in permutations(variances, 2) if u.a == v.a and u.given < v.given]
-        translator.state((ring.sum([translator.value(u), -translator.value(v)]) for u, v in nested), POS | ZERO)
+        translator.add(*more_controls(failure))
         known = set(translator.system.knowledge.stated)
         translator.add(failure)
         self.system, self.ring = translator.system, ring

@@ -1,0 +1,3 @@
+from semproof.cli.main import main
+
+main()

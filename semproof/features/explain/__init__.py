@@ -1,0 +1,1 @@
+"""Closed forms, Wright's paths and Peña's factorization."""

@@ -1,0 +1,78 @@
+"""Rational functions as a paper would write them: factored, conjugates merged, low degrees first."""
+
+from fractions import Fraction
+
+from flint import fmpq
+
+from semproof.algebra.ratios import Polynomial, Ratio, Ring
+from semproof.diagrams.diagram import Diagram
+from semproof.kernel.signs import NEG, POS, Knowledge
+from semproof.language.syntax import Coef, ErrorVariance, Expr, Leaf, Name, Number, Op, Parameter, Query, joined, op, power
+
+
+def surface(leaf: Leaf, diagram: Diagram) -> Expr:
+    """A parameter as a claim spells it."""
+    if isinstance(leaf, Parameter):
+        edge = next(edge for edge in diagram.edges if edge.parameter == leaf.name)
+        return Name(leaf.name) if edge.label else Coef(edge.tail, edge.head, edge.bidirected)
+    return Query("errvar", (leaf.node,)) if isinstance(leaf, ErrorVariance) else leaf
+
+
+def _number(value: fmpq) -> Number:
+    return Number(Fraction(int(value.p), int(value.q)))
+
+
+class Writer:
+    def __init__(self, knowledge: Knowledge, names: list[Expr]) -> None:
+        self.knowledge, self.names = knowledge, names
+        self.ring: Ring = knowledge.ring
+
+    def polynomial(self, polynomial: Polynomial) -> Expr:
+        terms = sorted(polynomial.terms(), key=lambda term: sum(term[0]))
+        first_positive = next((i for i, (_, c) in enumerate(terms) if c > 0), 0)
+        terms.insert(0, terms.pop(first_positive))
+        written = []
+        for exponents, c in terms:
+            powers = [name if e == 1 else power(name, int(e)) for name, e in zip(self.names, exponents) if e]
+            size = joined("*", [_number(abs(c)), *powers][abs(c) == 1 and bool(powers) :])
+            written.append(size if c > 0 else op("neg", size))
+        return joined("+", written)
+
+    def factors(self, ratio: Ratio) -> tuple[fmpq, list[tuple[Polynomial, int]]]:
+        """The constant and the factors, each turned so that it is positive or starts with a positive term."""
+        scale, merged = ratio.scale, list[tuple[Polynomial, int]]()
+        for factor, exponent in sorted(ratio.powers.items()):
+            p = self.ring.factors[factor]
+            for i, (q, other) in enumerate(merged):
+                # (1 - a)(1 + a) reads better as 1 - a^2.
+                if other == exponent and 1 < len(p) == len(q) <= 12 and len(p * q) <= len(p) * (len(p) + 1) // 2 - (len(p) < 3):
+                    merged[i] = p * q, exponent
+                    break
+            else:
+                merged.append((p, exponent))
+        for i, (p, exponent) in enumerate(merged):
+            signs = self.sign(p)
+            lowest = min(p.terms(), key=lambda term: sum(term[0]))[1]
+            if len(p) > 1 and (lowest < 0 if signs & NEG and signs & POS else signs & NEG):
+                merged[i], scale = (-p, exponent), scale * (-1) ** (exponent % 2)
+        return scale, sorted(merged, key=lambda item: (len(item[0]) > 1, len(item[0])))
+
+    def sign(self, polynomial: Polynomial) -> int:
+        return self.knowledge.of_ratio(self.ring.ratio(polynomial))
+
+    def ratio(self, ratio: Ratio) -> Expr:
+        scale, factors = self.factors(ratio)
+        top, bottom = (
+            [_number(fmpq(size))] * (size != 1)
+            + [self.polynomial(p) if e * side == 1 else power(self.polynomial(p), e * side) for p, e in factors if e * side > 0]
+            for side, size in ((1, abs(scale.p)), (-1, scale.q))
+        )
+        parts: list[Expr] = [*top] or [_number(fmpq(1))]
+        if scale < 0:
+            parts[0] = op("neg", parts[0])
+        return joined("*", parts + ([op("inv", joined("*", [*bottom]))] if bottom else []))
+
+
+def size_of(expr: Expr) -> int:
+    """How many names it takes to write the expression."""
+    return sum(map(size_of, expr.args)) if isinstance(expr, Op) else not isinstance(expr, Number)

@@ -1,0 +1,85 @@
+"""A diagram or a witness as DAGitty or lavaan text."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+from semproof.algebra.reals import Root, approximate
+from semproof.diagrams.diagram import Diagram
+from semproof.errors import InputError, suggestion
+from semproof.features.results import Model, Result
+from semproof.features.simpson.results import Reversal
+from semproof.features.simulation import model_of
+from semproof.formats.load import DiagramSource, load
+from semproof.formats.writers import with_numbers, write_dagitty, write_lavaan
+from semproof.kernel.points import Point, point_of, read_real
+from semproof.language.case import Problem
+from semproof.language.lowering import lower
+from semproof.language.syntax import ZERO, ErrorVariance, Expr, Name, Number, Query, mapped, op, var
+
+WRITERS = {"dagitty": write_dagitty, "lavaan": write_lavaan}
+DIGITS = 12
+
+
+@dataclass(frozen=True)
+class Export:
+    text: str
+    notes: list[str]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def export(source: DiagramSource | Result | Reversal | Model, format: str) -> Export:
+    """A diagram, or a result's witness, as `dagitty` or `lavaan` text. A witness that this would spoil is refused."""
+    if format not in WRITERS:
+        raise InputError(f"cannot export to {format!r}{suggestion(format, WRITERS)}")
+    if not isinstance(source, Result | Reversal | Model):
+        return Export(*WRITERS[format](load(source)))
+    model = model_of(source)
+    diagram, notes = _fixed(model, standardize=format == "dagitty")
+    if notes and not _still_holds(model, diagram, _point_of_it(source)):
+        advice = "; export to lavaan" * (format == "dagitty")
+        raise InputError(f"refused, since it would change the verdict: {notes[0]}{advice}")
+    text, more = WRITERS[format](diagram)
+    return Export(text, notes + more)
+
+
+def _point_of_it(source: Result | Reversal | Model) -> list[Expr]:
+    """What has to stay true of the model."""
+    if isinstance(source, Result) and source.failure:
+        return [op("not", source.failure.claim.body)]
+    stages = source.stages if isinstance(source, Reversal) else []
+    slopes = [Query("beta", (source.y, source.x), given) for given in stages if isinstance(source, Reversal)]
+    return [op("<", op("*", before, after), ZERO) for before, after in zip(slopes, slopes[1:])]
+
+
+def _fixed(model: Model, *, standardize: bool) -> tuple[Diagram, list[str]]:
+    diagram, exact = model.domain.diagram, {key: read_real(value) for key, value in model.witness.items()}
+    if not standardize and not any(isinstance(value, Root) for value in exact.values()):
+        return with_numbers(diagram, {key: Fraction(str(value)) for key, value in exact.items()}, standardized=False), []
+    floats, notes = {key: approximate(value) for key, value in exact.items()}, []
+    if standardize and not model.domain.standardized:
+        point = point_of(model.domain.models, model.witness)
+        size = {node: math.sqrt(approximate(point.real(var(node)) or exact[node])) for node in diagram.nodes}
+        floats |= {e.key: floats[e.key] * size[e.tail] ** (-1 if e.bidirected else 1) / size[e.head] for e in diagram.edges}
+        notes.append("DAGitty's numbers are standardized, so the witness is rescaled to variances of 1")
+    numbers = {key: Fraction(f"{value:.{DIGITS}g}") for key, value in floats.items()}
+    if notes or any(str(numbers[edge.key]) != model.witness[edge.key] for edge in diagram.edges) or not standardize:
+        notes.append(f"the numbers are rounded to {DIGITS} digits")
+    return with_numbers(diagram, numbers, standardized=standardize), notes
+
+
+def _still_holds(model: Model, fixed: Diagram, formulas: list[Expr]) -> bool:
+    """Exactly, in the exported numbers, with the labels and assumptions of the original."""
+    labels: dict[Expr, Expr] = {}
+    for edge in model.domain.diagram.edges:
+        new = fixed.edge(edge.tail, edge.head, bidirected=edge.bidirected)
+        value = Number(Fraction(new.label or 0) if new else Fraction(0))
+        wanted = labels.setdefault(Name(edge.label), value) if isinstance(edge.label, str) else value
+        if wanted != value or (isinstance(edge.label, Fraction) and abs(value.value / edge.label - 1) > 10**-DIGITS * 10):
+            return False
+    stated = (mapped(f, lambda part: labels.get(part, part)) for f in (*model.domain.assumptions, *formulas))
+    problem = Problem(fixed, fixed.standardized, tuple(lower(formula, fixed) for formula in stated))
+    variances = {ErrorVariance(n): read_real(c.rpartition(" ")[2]) for n, c in zip(fixed.nodes, fixed.constraints)}
+    return not Point(problem, {**variances}).fault()

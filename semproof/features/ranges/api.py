@@ -1,0 +1,142 @@
+"""`bound` and `when`."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+from semproof.errors import InputError
+from semproof.features.ranges.observed import Correlation, read_correlations, rounding_error
+from semproof.features.ranges.results import Box, Conditions, Plane, Range, Side
+from semproof.features.results import DEFAULT_TIMEOUT
+from semproof.formats.load import DiagramSource, load
+from semproof.language.case import Assumptions, Domain
+from semproof.language.printer import show
+from semproof.language.syntax import Expr, Number
+from semproof.search.clock import Clock
+from semproof.text import FilePath, number
+from semproof.workers.pool import Crew, WorkerFailed, call, checked_timeout, out_of_time
+
+Tolerance = str | float | Fraction
+DEFAULT_TOLERANCE = "0.001"
+JOBS = "semproof.features.ranges."
+
+
+def _tolerance(value: Tolerance, name: str, least: Fraction) -> Fraction:
+    exact = number(str(value).strip())
+    if exact is None or exact < least:
+        raise InputError(f"the {name} should be a number of at least {float(least):g}, not {value}")
+    return exact
+
+
+def bound(
+    diagram: DiagramSource,
+    term: str,
+    *,
+    assume: Assumptions = (),
+    standardized: bool | None = None,
+    let: Mapping[str, str] | None = None,
+    tolerance: Tolerance = DEFAULT_TOLERANCE,
+    observed: FilePath | None = None,
+    observed_tolerance: Tolerance | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Range:
+    """A proved bound on each side of a quantity, and a model within `tolerance` of it.
+
+    `observed` is a CSV file of correlations that the models have to match. It implies standardized models.
+
+    >>> bound("X -> Y [beta=a]", "a*(1 - a)", assume="a > 0", standardized=True).upper.bound
+    '1/4'
+    """
+    clock, exact = Clock(checked_timeout(timeout)), _tolerance(tolerance, "tolerance", Fraction(1, 10**12))
+    standardized = True if observed is not None and standardized is None else standardized
+    domain = Domain.read(load(diagram), assume, standardized, let)
+    quantity = domain.term(term)
+    if observed is not None:
+        correlations = read_correlations(observed, domain.diagram)
+        slack = rounding_error(correlations) if observed_tolerance is None else observed_tolerance
+        result = _observed_range(domain, quantity, exact, correlations, _tolerance(slack, "observed tolerance", Fraction(0)), clock)
+    elif observed_tolerance is not None:
+        raise InputError("an observed tolerance needs a file of observed correlations")
+    else:
+        result = _range(domain, quantity, exact, clock)
+    return replace(result, seconds=round(clock.seconds - clock.left, 4))
+
+
+def _range(domain: Domain, term: Expr, tolerance: Fraction, clock: Clock, start: object = None) -> Range:
+    unknown = Range(domain, show(term), "unknown")
+    try:
+        start = start or call(JOBS + "bounding:first_model", domain, term, clock.left, seconds=clock.left)
+    except WorkerFailed as error:
+        return replace(unknown, reason=str(error))
+    if start is None:
+        return replace(unknown, reason=f"{out_of_time(clock.seconds)}: no model was found, and none ruled out")
+    if isinstance(start, str):
+        return replace(unknown, verdict="vacuous", reason=start)
+    crew, left = Crew(), max(clock.left, 0.01)
+
+    def side(direction: int) -> Side:
+        try:
+            found: Side = crew.call(JOBS + "bounding:bound_side", domain, term, direction, start, tolerance, left, seconds=left)
+        except WorkerFailed as error:
+            return replace(unknown.upper if direction > 0 else unknown.lower, reason=str(error))
+        return found
+
+    lower, upper = crew.map(side, (-1, 1), 2)
+    return Range(domain, show(term), "unknown" if "gap" in (lower.status, upper.status) else "answered", lower, upper)
+
+
+def _observed_range(domain: Domain, term: Expr, tolerance: Fraction, observed: list[Correlation], slack: Fraction, clock: Clock) -> Range:
+    fit = None
+    with suppress(WorkerFailed):
+        fit = call(JOBS + "fitting:closest_fit", domain, observed, clock.left / 3, seconds=clock.left / 2)
+    narrowed = domain.assuming(*(c.within(slack, domain.standardized) for c in observed))
+    if fit is None:
+        return _range(narrowed, term, tolerance, clock)
+    witness, needed, misses = fit
+    result = _range(narrowed, term, tolerance, clock, witness if needed <= slack else None)
+    if result.verdict != "vacuous" and result.lower.model:
+        return result
+    workable = show(Number(needed))
+    advice = f"The closest model found misses {misses} by up to {workable}, so an observed tolerance of {workable} would do"
+    return replace(result, reason=f"{result.reason}. {advice}", workable_tolerance=workable) if needed > slack else result
+
+
+def when(
+    diagram: DiagramSource,
+    claim: str,
+    *,
+    assume: Assumptions = (),
+    standardized: bool | None = None,
+    let: Mapping[str, str] | None = None,
+    box: Box | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Conditions:
+    """Whether the claim holds always, never or sometimes, and then under what condition on the parameters.
+
+    `box` gives ranges, by parameter, for the estimate of how often it fails.
+
+    >>> when("X -> M [beta=a]; M -> Y [beta=b]", "cov(X,Y) > 0").condition
+    'a*b > 0'
+    """
+    start, timeout, box = time.perf_counter(), checked_timeout(timeout), dict(box or {})
+    case = Domain.read(load(diagram), assume, standardized, let).case(claim)
+    for name in (name for name, (low, high) in box.items() if not -1e9 < low <= high < 1e9):
+        raise InputError(f"the range of {name} should be two numbers, the lower first")
+    try:
+        estimate = call(JOBS + "regions:estimate", case, box, seconds=timeout)
+        left = max(0.01, timeout - (time.perf_counter() - start))
+        result: Conditions = call(JOBS + "conditions:find_conditions", case, left, seconds=left)
+        result = replace(result, estimate=estimate if result.verdict == "sometimes" else None)
+    except WorkerFailed as error:
+        result = Conditions(case, "unknown", reason=str(error))
+    return replace(result, box=box, seconds=round(time.perf_counter() - start, 4))
+
+
+def plane_of(result: Conditions, axes: Sequence[str] = ()) -> Plane:
+    try:
+        plane: Plane = call(JOBS + "regions:plane", result.case, result.box, list(axes), seconds=DEFAULT_TIMEOUT)
+    except WorkerFailed as error:
+        raise InputError(f"cannot draw the region: {error}") from None
+    return plane

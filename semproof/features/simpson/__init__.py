@@ -1,0 +1,1 @@
+"""Models in which adjusting reverses a slope, and data from them."""

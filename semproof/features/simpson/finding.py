@@ -1,0 +1,137 @@
+"""The search for a reversal, and for a convincing model of it. This runs inside a worker."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import reduce
+from itertools import combinations, groupby, pairwise
+
+import numpy as np
+
+from semproof.diagrams.families import FAMILIES, diagram_of, shapes
+from semproof.diagrams.paths import adjusts, closure, separated, singly_connected, skeleton
+from semproof.features.check.deciding import Failure, find_failure
+from semproof.features.check.describing import describe_model, emptiness_cause
+from semproof.features.simpson.results import Reversal
+from semproof.features.sweep.induction import prove_for_all_sizes
+from semproof.kernel.points import Point, Witness, free_leaves, point_of
+from semproof.language.case import Case, Domain, Instance
+from semproof.language.instances import instances
+from semproof.language.lowering import lower, negation
+from semproof.language.parser import parse_claim
+from semproof.language.syntax import ZERO, Claim, ErrorVariance, Expr, Query, cov, joined, op, var, walk
+from semproof.search.clock import Clock, OutOfTime
+from semproof.search.margins import Batch, Floats
+from semproof.search.optimizing import Optimizer
+from semproof.workers.pool import out_of_time
+
+Stages = list[tuple[str, ...]]  # the controls of each slope, starting with none
+KEEPS_SIGN = "forall X, Y, {Z}: beta(Y,X) * beta(Y,X|Z) >= 0"
+ENOUGH = 0.5  # correlations and slopes past this make a model no more convincing
+
+
+def _no_reversal(x: str, y: str, stages: Stages) -> Expr:
+    slopes = [Query("beta", (y, x), given) for given in stages]
+    return joined("or", [op(">=", op("*", before, after), ZERO) for before, after in pairwise(slopes)])
+
+
+def find_reversal(question: Reversal, stages: Stages | None, seconds: float) -> Reversal:
+    """Without `stages`, by a smallest set of observed nodes."""
+    try:
+        return _find(question, stages, Clock(seconds))
+    except OutOfTime:
+        return replace(question, reason=out_of_time(seconds))
+
+
+def _find(question: Reversal, stages: Stages | None, clock: Clock) -> Reversal:
+    domain, x, y = question.domain, question.x, question.y
+    diagram = domain.diagram
+    component = closure([x], skeleton(diagram))
+    is_tree = singly_connected(diagram.induced(component))
+    if cause := emptiness_cause(domain, clock):
+        return replace(question, verdict="impossible", reason=cause)
+    for given in stages or [()]:
+        if separated(diagram, x, [y], given):
+            cause = f"{x} and {y} are d-separated{' given ' * bool(given)}{', '.join(given)}, so that slope is zero"
+            return replace(question, verdict="impossible", reason=cause)
+    if stages:
+        found = find_failure(Case(domain, Claim(_no_reversal(x, y, stages))), [{}], clock)
+    elif is_tree and not isinstance(prove_for_all_sizes(parse_claim(KEEPS_SIGN), clock.left), str):
+        found = []
+    else:
+        name = "{" + max(diagram.nodes, key=len) + "}"
+        case = Case(domain, Claim(_no_reversal(x, y, [(), (name,)]), sets=(name,)))
+        pool = [node for node in diagram.observed if node in component and node not in (x, y)]
+        for size in range(len(pool) + 1):
+            if isinstance(found := find_failure(case, ({name: z} for z in combinations(pool, size)), clock), Failure):
+                break
+    if isinstance(found, Failure):
+        return _convincing(question, found, clock)
+    if is_tree:
+        return replace(question, verdict="impossible", reason="the diagram is singly-connected, so no set of controls changes the sign")
+    controls = "these controls" if stages else "any set of observed nodes"
+    return replace(question, verdict="impossible", reason=f"it is proved that no model reverses the slope under {controls}")
+
+
+def _convincing(question: Reversal, found: Failure, clock: Clock) -> Reversal:
+    domain, x, y = question.domain, question.x, question.y
+    slopes = list(dict.fromkeys(_queries(found.instance.body)))
+    stages = [tuple(map(str, slope.given)) for slope in slopes]
+    witness = found.witness
+    with suppress(OutOfTime):
+        witness = _best(found.instance, x, y, stages, Clock(clock.left / 2)) or witness
+    effect = Query("effect", (y, x))
+    cores = [lower(op("==", slope, effect), domain.diagram) for slope in slopes]
+    point = point_of(domain.models, witness)
+    return replace(
+        question,
+        verdict="possible",
+        stages=stages,
+        model=describe_model(domain, witness, *slopes, effect),
+        causal=[point.holds(core) for core in cores],
+        valid=[adjusts(domain.diagram, y, x, given) for given in stages],
+    )
+
+
+def _queries(formula: Expr) -> list[Query]:
+    return [part for part in walk(formula) if isinstance(part, Query)]
+
+
+def _best(instance: Instance, x: str, y: str, stages: Stages, clock: Clock) -> Witness | None:
+    """Large slopes and correlations, with coefficients of moderate size and no variable close to determined."""
+    is_standardized = instance.domain.standardized
+
+    def quality(batch: Batch) -> Floats:
+        value, problem, sizes = batch.moments.value, batch.problem, []
+        for given in map(frozenset, stages):
+            covariance, of_x, of_y = np.abs(value(cov(x, y, given))), value(var(x, given)), value(var(y, given))
+            sizes += [covariance / of_x, covariance / np.sqrt(of_x * of_y)]
+        sizes += [4 * pivot / value(var(node)) for node, pivot in batch.moments.pivots()]
+        low, high = (0.1, 0.9) if is_standardized else (0.5, 2.0)
+        for leaf in free_leaves(problem):
+            size = np.abs(value(leaf))
+            sizes.append(ENOUGH * np.minimum(size / low, high / size) ** 8)
+        return np.minimum(reduce(np.minimum, sizes), ENOUGH) + 0.02 * np.minimum(reduce(np.minimum, sizes[: 2 * len(stages)]), 1)
+
+    optimizer = Optimizer(instance.is_false, quality, [], clock)
+    for _ in range(2):
+        if (best := optimizer.improve(100)) and (witness := optimizer.witness(0.75 * best)):
+            return witness
+    return None
+
+
+def smallest_diagrams(question: Reversal, seconds: float) -> Reversal:
+    """Those with the fewest nodes, and then edges, on which some set of controls reverses some slope."""
+    clock, found = Clock(seconds), []
+    try:
+        for size in range(2, FAMILIES["mixed"].largest_size):
+            for _, group in groupby(shapes(FAMILIES["mixed"], size), key=len):
+                for diagram in map(diagram_of, group):
+                    case = Case(question.domain, parse_claim(KEEPS_SIGN)).on(diagram)
+                    if isinstance(failure := find_failure(case, instances(case.claim, diagram), clock), Failure):
+                        y, x = map(str, _queries(failure.instance.body)[0].args)
+                        found.append(_convincing(Reversal(case.domain, x, y), failure, clock))
+                if found:
+                    return replace(question, verdict="possible", smallest=found)
+    except OutOfTime:
+        return replace(question, reason=out_of_time(seconds))
+    return replace(question, reason="no diagram of up to 4 nodes allows a reversal under these assumptions")

@@ -1,0 +1,122 @@
+"""The Simpson picture, and the region in which a claim holds."""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from semproof.errors import InputError
+from semproof.features.ranges.api import plane_of
+from semproof.features.ranges.results import Conditions
+from semproof.features.results import Result
+from semproof.features.simpson.results import Reversal
+from semproof.features.simulation import covariance, model_of, whitened
+from semproof.formats.load import DiagramSource, load
+from semproof.language.printer import show_claim
+from semproof.outputs.drawing import INK, Sketch, diagram_figure, save, styled
+from semproof.search.margins import Floats
+from semproof.text import FilePath
+
+STRATA, PER_STRATUM = 5, 60
+PANEL = 4.6
+REGIONS = {"fails": "#d9622b", "no model": "#eceef2", "holds": "#4f8fc4"}
+
+
+def draw(
+    subject: DiagramSource | Result | Reversal | Conditions, path: FilePath | None = None, *, axes: Sequence[str] = (), seed: int = 0
+) -> Figure:
+    """A diagram, a witness, a reversal, or the region of a `when` over two parameters. `path` saves it."""
+    with styled():
+        if isinstance(subject, Reversal):
+            figure = _reversal(subject, seed)
+        elif isinstance(subject, Conditions):
+            figure = _region(subject, axes)
+        elif isinstance(subject, Result):
+            figure = diagram_figure(subject.case.domain.diagram, subject.witness)
+        else:
+            figure = diagram_figure(load(subject))
+    if path is not None:
+        save(figure, path)
+    return figure
+
+
+def strata(matrix: Floats, seed: int) -> tuple[Floats, Floats, Floats]:
+    """Points (x, y) at a few fixed levels of the controls' combined term in the regression of y, with each level.
+
+    `matrix` is the covariance of x, y and the controls. Holding that one term fixed gives the same slope as holding
+    every control fixed. The points have the model's moments exactly, both overall and within each level.
+    """
+    regressors = [0, *range(2, len(matrix))]
+    weights = np.linalg.solve(matrix[np.ix_(regressors, regressors)], matrix[regressors, 1])[1:]
+    weights = np.ones(1) if len(weights) == 1 else weights
+    spread = np.sqrt(weights @ matrix[2:, 2:] @ weights)
+    loadings = matrix[:2, 2:] @ weights / spread
+    within = np.linalg.cholesky(matrix[:2, :2] - np.outer(loadings, loadings))
+    levels = np.array([NormalDist().inv_cdf((k + 0.5) / STRATA) for k in range(STRATA)])
+    levels /= levels.std()
+    random, shrink = np.random.default_rng(seed), np.sqrt(PER_STRATUM / (PER_STRATUM - 1))
+    noise = np.array([whitened(random.standard_normal((PER_STRATUM, 2))) * shrink for _ in levels])
+    points = levels[:, None, None] * loadings + noise @ within.T
+    return points[..., 0], points[..., 1], levels * spread
+
+
+def _reversal(result: Reversal, seed: int) -> Figure:
+    model, given = model_of(result), result.given or []
+    nodes, matrix = covariance(model, latent=True)
+    sketch, panels = Sketch(model.domain.diagram), len(result.stages) - 1
+    height = max(PANEL, sketch.size[1] + 0.4)
+    width = sketch.size[0] + 0.3 + PANEL * 1.15 * panels
+    figure = Figure(figsize=(width, height))
+    left, right = figure.subfigures(1, 2, width_ratios=[sketch.size[0] + 0.3, PANEL * 1.15 * panels])
+    share = sketch.size / (sketch.size[0] + 0.3, height)
+    roles = {result.x: "exposure", result.y: "outcome"} | dict.fromkeys(given, "control")
+    sketch.draw(left.add_axes((*(1 - share) / 2, *share)), model.witness, roles)
+    margin = (height - PANEL) / 2 / height
+    grid = {"left": 0.13 / panels, "right": 1 - 0.03 / panels, "bottom": margin + 0.55 / height, "top": 1 - margin - 0.6 / height}
+    for stage, panel in enumerate(right.subplots(1, panels, squeeze=False, gridspec_kw=grid)[0], 1):
+        chosen = [nodes.index(node) for node in (result.x, result.y, *result.stages[stage])]
+        _panel(panel, result, stage, *strata(matrix[np.ix_(chosen, chosen)], seed))
+    return figure
+
+
+def _panel(axes: Axes, result: Reversal, stage: int, x: Floats, y: Floats, levels: Floats) -> None:
+    given, slopes = result.stages[stage], [value.split(" (")[0] for _, value in model_of(result).values]
+    name = given[0] if len(given) == 1 else "controls' term"
+
+    def line(xs: Floats, ys: Floats, **style: object) -> object:
+        ends = np.quantile(xs, [0.01, 0.99])
+        return axes.plot(ends, np.polyval(np.polyfit(xs, ys, 1), ends), **style)[0]  # type: ignore[arg-type]
+
+    handles = []
+    for xs, ys, colour in zip(x, y, colormaps["viridis"](np.linspace(0.05, 0.85, STRATA))):
+        axes.scatter(xs, ys, s=9, color=colour, alpha=0.45, linewidths=0)
+        handles.append(line(xs, ys, color=colour, linewidth=2))
+    handles.append(line(x.ravel(), y.ravel(), color=INK, linewidth=2.4, linestyle="--"))
+    labels = [*(f"{name} = {level + 0:.2g}" for level in np.round(levels, 9)), "overall"]
+    axes.legend(handles, [f" {label}" for label in labels], fontsize=8, frameon=False)  # type: ignore[arg-type]
+    causal = [" (the causal effect)" * is_effect for is_effect in result.causal]
+    title = f"overall slope {slopes[0]}{causal[0]}\ngiven {', '.join(given)}: {slopes[stage]}{causal[stage]}"
+    axes.set(xlabel=result.x, ylabel=result.y)
+    axes.set_title(title, size=10.5)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _region(result: Conditions, names: Sequence[str]) -> Figure:
+    if result.verdict == "vacuous":
+        raise InputError("there is no region to draw: the claim is vacuous")
+    plane = plane_of(result, names)
+    (across, x_range), (up, y_range) = plane.axes.items()
+    figure = Figure(figsize=(6, 5.6), layout="constrained")
+    axes = figure.add_subplot()
+    colours = ListedColormap(list(REGIONS.values()))
+    axes.imshow(plane.outcomes, colours, vmin=-1, vmax=1, origin="lower", aspect="auto", extent=(*x_range, *y_range), interpolation="nearest")
+    held = ", ".join(f"{name} = {value:.3g}" for name, value in plane.held.items())
+    axes.set(xlabel=across, ylabel=up)
+    axes.set_title(show_claim(result.case.claim) + f"\nat {held}" * bool(held), size=10, wrap=True)
+    figure.legend(handles=[Patch(fc=colour, label=label) for label, colour in REGIONS.items()], loc="outside lower center", ncols=3, frameon=False)
+    return figure
