@@ -43,7 +43,9 @@ def diagrams(family: str = "singly-connected", *, min_nodes: int = 2, max_nodes:
         size = draw(st.integers(min_nodes, max_nodes))
         pairs = [(draw(st.integers(0, node - 1)), node) for node in range(1, size)]
         if chosen.has_cycles:
-            pairs += draw(st.lists(st.sampled_from(list(combinations(range(size), 2))), max_size=size**2 // 2, unique=True))
+            pairs += draw(
+                st.lists(st.sampled_from(list(combinations(range(size), 2))), max_size=size**2 // 2, unique=True)
+            )
         rank = draw(st.permutations(ascii_uppercase[:size]))
         kinds = [(label[0] or label[1], label[2]) for label in LABELS[: chosen.labels]]
         edges = []
@@ -76,11 +78,17 @@ def parameters(diagram: DiagramSource, *, standardized: bool | None = None) -> "
     def build(draw: st.DrawFn) -> dict[str, Fraction]:
         values = {}
         for leaf in free_leaves(problem):
-            signs = [1] if isinstance(leaf, ErrorVariance) else [1, -1, *[0] * (isinstance(leaf, Parameter) and graph.parameters[leaf.name])]
+            signs = (
+                [1]
+                if isinstance(leaf, ErrorVariance)
+                else [1, -1, *[0] * (isinstance(leaf, Parameter) and graph.parameters[leaf.name])]
+            )
             values[leaf] = draw(st.sampled_from(SIZES)) * draw(st.sampled_from(signs))
         # Halving what can break positive definiteness mends a draw, where rejecting it would starve the search.
         for halvings in range(16):
-            point = Point(problem, {leaf: rational(v / 2 ** (halvings * (leaf in risky))) for leaf, v in values.items()})
+            point = Point(
+                problem, {leaf: rational(v / 2 ** (halvings * (leaf in risky))) for leaf, v in values.items()}
+            )
             if not (fault := point.fault()):
                 break
         assume(not fault)
@@ -99,7 +107,9 @@ def queries(diagram: DiagramSource) -> "SearchStrategy[tuple[str, str, tuple[str
     return chosen.map(lambda names: (names[0], names[1], tuple(sorted(names[2:]))))
 
 
-def covariance(diagram: DiagramSource, values: dict[str, Fraction], x: str, y: str, given: tuple[str, ...] = ()) -> Fraction:
+def covariance(
+    diagram: DiagramSource, values: dict[str, Fraction], x: str, y: str, given: tuple[str, ...] = ()
+) -> Fraction:
     """The exact partial covariance in the model with these parameters, to test other code against."""
     from semproof.kernel.points import point_of
     from semproof.language.case import Problem

@@ -27,6 +27,11 @@ def number(text: str) -> Fraction | None:
     return Fraction(match[1]) / divisor
 
 
+def as_float(value: Fraction) -> float:
+    """Without overflow: a number past the range of floats becomes the largest."""
+    return float(value) if abs(value) < 10**300 else 1e300 if value > 0 else -1e300
+
+
 def quote(name: str) -> str:
     """A name as diagrams and claims spell it."""
     if re.fullmatch(r"[^\W\d][\w.]*", name) and name not in KEYWORDS:

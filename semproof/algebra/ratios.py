@@ -57,6 +57,11 @@ def constant(value: Fraction) -> Ratio:
     return Ratio(rational(value))
 
 
+def are_conjugate(p: Polynomial, q: Polynomial) -> bool:
+    """They are a + b and a - b, or the negative of one, so that their product is a^2 - b^2."""
+    return len(p) == len(q) == len(p + q) + len(p - q) and p not in (q, -q)
+
+
 class Ring:
     """Polynomials in x0, x1, ... with each irreducible factor numbered once. Factor i is variable i for i < size.
 

@@ -12,17 +12,21 @@ from semproof.cli import options as o
 from semproof.errors import InputError
 from semproof.features.results import DEFAULT_TIMEOUT
 from semproof.formats.load import load
-from semproof.text import number, replacing, split_names
+from semproof.text import as_float, number, replacing, split_names
 
 Quantity = Annotated[str, Argument(metavar="QUANTITY", help="A term such as 'bias(Y,X|Z)'.")]
 Seed = Annotated[int, Option(metavar="S", min=0, help="Seed of the random numbers.")]
 
 
 def simpson(
-    diagram: Annotated[str | None, Argument(metavar="[DIAGRAM]", help="Without one, list the smallest diagrams.")] = None,
+    diagram: Annotated[
+        str | None, Argument(metavar="[DIAGRAM]", help="Without one, list the smallest diagrams.")
+    ] = None,
     x: Annotated[str | None, Argument(metavar="[X]", help="By default, the diagram's exposure.")] = None,
     y: Annotated[str | None, Argument(metavar="[Y]", help="By default, the diagram's outcome.")] = None,
-    given: Annotated[list[str] | None, Option(metavar="Z,W", help="The controls. By default, a smallest set that works.")] = None,
+    given: Annotated[
+        list[str] | None, Option(metavar="Z,W", help="The controls. By default, a smallest set that works.")
+    ] = None,
     steps: Annotated[list[str] | None, Option(metavar="Z1,Z2", help="Flip the sign again with each of these.")] = None,
     assume: o.Assume = None,
     standardized: o.Standardized = None,
@@ -90,7 +94,9 @@ def explain(
     Example:
       semproof explain "X -> Z [beta=a]; Z -> Y [beta=b]; Z -> W [beta=g]" "beta(Y,X|W)" --standardized
     """
-    result = semproof.explain(load(diagram, format=format), quantity, **o.domain_options(assume, standardized, let), timeout=timeout)
+    result = semproof.explain(
+        load(diagram, format=format), quantity, **o.domain_options(assume, standardized, let), timeout=timeout
+    )
     if latex and not as_json and result.latex:
         o.say(result.latex)
     else:
@@ -105,8 +111,12 @@ def bound(
     let: o.Let = None,
     format: o.Format = None,
     tolerance: Annotated[str, Option(metavar="T", help="How close each witness comes to its bound.")] = "0.001",
-    observed: Annotated[Path | None, Option(metavar="FILE.csv", help="Correlations that the models have to match.")] = None,
-    observed_tolerance: Annotated[str | None, Option(metavar="T", help="How closely. By default, to their rounding.")] = None,
+    observed: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Correlations that the models have to match.")
+    ] = None,
+    observed_tolerance: Annotated[
+        str | None, Option(metavar="T", help="How closely. By default, to their rounding.")
+    ] = None,
     timeout: o.Timeout = DEFAULT_TIMEOUT,
     as_json: o.AsJson = False,
 ) -> None:
@@ -136,7 +146,9 @@ def when(
     standardized: o.Standardized = None,
     let: o.Let = None,
     format: o.Format = None,
-    box: Annotated[list[str] | None, Option(metavar="NAME=LOW:HIGH", help="A range for the estimate. Repeatable.")] = None,
+    box: Annotated[
+        list[str] | None, Option(metavar="NAME=LOW:HIGH", help="A range for the estimate. Repeatable.")
+    ] = None,
     plot: o.Plot = None,
     axes: Annotated[str, Option(metavar="A,B", help="The two parameters of the plot. By default, the first two.")] = "",
     timeout: o.Timeout = DEFAULT_TIMEOUT,
@@ -150,7 +162,9 @@ def when(
     """
     o.writable(plot, diagram, suffixes=o.PICTURES)
     ranges = {name: _range(text) for name, text in o.assignments(box, "--box NAME=LOW:HIGH").items()}
-    result = semproof.when(load(diagram, format=format), claim, **o.domain_options(assume, standardized, let), box=ranges, timeout=timeout)
+    result = semproof.when(
+        load(diagram, format=format), claim, **o.domain_options(assume, standardized, let), box=ranges, timeout=timeout
+    )
     o.report(result, result.to_json() if as_json else None)
     if plot and result.verdict != "vacuous":
         semproof.draw(result, plot, axes=split_names(axes))
@@ -161,12 +175,14 @@ def _range(text: str) -> tuple[float, float]:
     low, high = (number(end.strip()) for end in text.partition(":")[::2])
     if low is None or high is None:
         raise InputError(f"write a range as LOW:HIGH, not {text!r}")
-    return float(max(-1e300, min(low, 1e300))), float(max(-1e300, min(high, 1e300)))
+    return as_float(low), as_float(high)
 
 
 def show(
     diagram: o.DiagramText,
-    output: Annotated[Path | None, Option(metavar="FILE", help="A picture (.png, .svg, .pdf) or a model (.dagitty, .lav).")] = None,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="A picture (.png, .svg, .pdf) or a model (.dagitty, .lav).")
+    ] = None,
     standardized: o.Standardized = None,
     format: o.Format = None,
     as_json: o.AsJson = False,
@@ -201,7 +217,9 @@ def corpus(
       semproof corpus --family dag --max-nodes 3 --output dags.jsonl
     """
     o.writable(output)
-    with closing(semproof.corpus(family=family or "singly-connected", max_nodes=max_nodes, seed=seed, jobs=jobs)) as lines:
+    with closing(
+        semproof.corpus(family=family or "singly-connected", max_nodes=max_nodes, seed=seed, jobs=jobs)
+    ) as lines:
         if output is None:
             for line in lines:
                 o.say(line)

@@ -23,7 +23,9 @@ def check(
     let: o.Let = None,
     format: o.Format = None,
     timeout: o.Timeout = DEFAULT_TIMEOUT,
-    certificate: Annotated[Path | None, Option(metavar="FILE", help="Write the proof or counterexample for `verify`.")] = None,
+    certificate: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the proof or counterexample for `verify`.")
+    ] = None,
     smtlib: Annotated[Path | None, Option(metavar="FILE", help="Write the question for other solvers.")] = None,
     export: o.Export = None,
     report: o.Report = None,
@@ -39,7 +41,9 @@ def check(
     for path in (certificate, smtlib, report):
         o.writable(path, diagram)
     o.writable(export, diagram, suffixes=o.MODELS)
-    result = semproof.check(load(diagram, format=format), claim, **o.domain_options(assume, standardized, let), timeout=timeout)
+    result = semproof.check(
+        load(diagram, format=format), claim, **o.domain_options(assume, standardized, let), timeout=timeout
+    )
     o.report(result, result.to_json() if as_json else None, full=full)
     if certificate and result.certificate:
         write_file(certificate, json.dumps(result.certificate, indent=1, ensure_ascii=False) + "\n")
@@ -49,8 +53,9 @@ def check(
         result.write_report(report)
     if export and result.model:
         o.export_to(export, result)
-    for path in filter(None, (not result.certificate and certificate, not result.model and export)):
-        o.note(f"{path} is not written, since the verdict is {result.verdict}")
+    for path, content in ((certificate, result.certificate), (export, result.model)):
+        if path and not content:
+            o.note(f"{path} is not written, since the verdict is {result.verdict}")
     raise Exit(result.exit_code)
 
 
@@ -103,7 +108,9 @@ def run(
                 o.say("      " + as_text(case).replace("\n", "\n      "))
     counts = Counter(case.exit_code for case in results)
     kinds = {0: "as expected", 1: "not as expected", 3: "unknown", 2: "with a mistake"}
-    summary = f"{plural(len(results), 'case')}: {', '.join(f'{counts[c]} {kind}' for c, kind in kinds.items() if counts[c])}"
+    summary = (
+        f"{plural(len(results), 'case')}: {', '.join(f'{counts[c]} {kind}' for c, kind in kinds.items() if counts[c])}"
+    )
     if not as_json:
         o.say(summary)
     if junit:
@@ -122,7 +129,9 @@ def sweep(
     family: o.Family = None,
     max_nodes: Annotated[int | None, Option(metavar="N", help="The largest size. The default takes seconds.")] = None,
     all_sizes: Annotated[bool, Option("--all-sizes", help="Prove it for trees of every size, by induction.")] = False,
-    around: Annotated[str | None, Option(metavar="DIAGRAM", help="Try this diagram with each missing edge added.")] = None,
+    around: Annotated[
+        str | None, Option(metavar="DIAGRAM", help="Try this diagram with each missing edge added.")
+    ] = None,
     census: Annotated[bool, Option("--census", help="Go on past counterexamples, and count the verdicts.")] = False,
     assume: o.Assume = None,
     standardized: o.Standardized = None,
@@ -166,7 +175,9 @@ def sweep(
 
 
 def theorems(
-    max_nodes: Annotated[int, Option(metavar="N", help="The largest tree.")] = 6, jobs: o.Jobs = None, as_json: o.AsJson = False
+    max_nodes: Annotated[int, Option(metavar="N", help="The largest tree.")] = 6,
+    jobs: o.Jobs = None,
+    as_json: o.AsJson = False,
 ) -> None:
     """Prove Peña's theorems as identities, for every query on every small tree.
 

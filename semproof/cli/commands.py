@@ -27,5 +27,13 @@ def _(version: Annotated[bool, Option("--version", callback=_version, help="Prin
 
 # A claim may begin with a minus sign, so in these commands a word that is no option is an argument.
 TAKE_CLAIMS = (checking.check, checking.sweep, asking.explain, asking.bound, asking.when)
-for command in (*TAKE_CLAIMS, checking.run, checking.verify, asking.simpson, asking.show, asking.corpus, checking.theorems):
+for command in (
+    *TAKE_CLAIMS,
+    checking.run,
+    checking.verify,
+    asking.simpson,
+    asking.show,
+    asking.corpus,
+    checking.theorems,
+):
     app.command(context_settings={"ignore_unknown_options": command in TAKE_CLAIMS})(command)

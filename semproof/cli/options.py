@@ -18,15 +18,21 @@ from semproof.text import write_file
 
 DiagramText = Annotated[str, Argument(metavar="DIAGRAM", help="Text such as 'Z -> X -> Y; X <-> Y', or a model file.")]
 ClaimText = Annotated[str, Argument(metavar="CLAIM", help="A claim, or sign-preservation, or deflation.")]
-Assume = Annotated[list[str] | None, Option(metavar="FORMULA", help="Keep only the models where this is true. Repeatable.")]
+Assume = Annotated[
+    list[str] | None, Option(metavar="FORMULA", help="Keep only the models where this is true. Repeatable.")
+]
 Standardized = Annotated[bool | None, Option("--standardized/--no-standardized", help="Every variable has variance 1.")]
 Let = Annotated[list[str] | None, Option(metavar="NAME=TERM", help="Name an expression. Repeatable.")]
-Format = Annotated[str | None, Option("--format", metavar="NAME", help="dagitty, lavaan, dot or gml, if the name does not tell.")]
+Format = Annotated[
+    str | None, Option("--format", metavar="NAME", help="dagitty, lavaan, dot or gml, if the name does not tell.")
+]
 Timeout = Annotated[float, Option(metavar="SECONDS", help="A hard deadline for each claim.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Worker processes. By default, one for each core.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON only.")]
 Full = Annotated[bool, Option("--full", help="Print long proofs and lists whole.")]
-Family = Annotated[str | None, Option(metavar="NAME", help="singly-connected (default), polytree, dag, mixed or multiply-connected.")]
+Family = Annotated[
+    str | None, Option(metavar="NAME", help="singly-connected (default), polytree, dag, mixed or multiply-connected.")
+]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write one self-contained page.")]
 Export = Annotated[Path | None, Option(metavar="FILE", help="Write the witness for R, as FILE.lav or FILE.dagitty.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw it, as PNG, SVG or PDF.")]
@@ -53,7 +59,9 @@ def writable(path: Path | None, *sources: object, suffixes: tuple[str, ...] = ()
     if suffixes and path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the name should end in one of {', '.join(suffixes)}")
     if not os.path.isdir(path.parent) or os.path.isdir(path):
-        raise InputError(f"cannot write {path}: {'it is a folder' if os.path.isdir(path) else 'its folder does not exist'}")
+        raise InputError(
+            f"cannot write {path}: {'it is a folder' if os.path.isdir(path) else 'its folder does not exist'}"
+        )
     if os.path.isfile(path) and any(os.path.isfile(str(source)) and path.samefile(str(source)) for source in sources):
         raise InputError(f"{path} is an input, and would be overwritten")
 

@@ -70,7 +70,9 @@ def shapes(family: Family, size: int) -> Iterator[Shape]:
 
 
 def _shape(skeleton: Skeleton, labels: bytes) -> Shape:
-    options = (zip(LABELS[label], ((a, b, False), (b, a, False), (a, b, True))) for (a, b), label in zip(skeleton, labels))
+    options = (
+        zip(LABELS[label], ((a, b, False), (b, a, False), (a, b, True))) for (a, b), label in zip(skeleton, labels)
+    )
     return tuple(edge for pairs in options for is_there, edge in pairs if is_there)
 
 

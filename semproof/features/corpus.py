@@ -21,12 +21,16 @@ COEFFICIENTS = ("1", "-1", "2", "-2", "1/2", "-1/2", "3/2", "-3/2")
 VARIANCES = ("1", "2", "3", "1/2")
 
 
-def corpus(*, family: str = "singly-connected", max_nodes: int = 4, seed: int = 0, jobs: int | None = None) -> Generator[str]:
+def corpus(
+    *, family: str = "singly-connected", max_nodes: int = 4, seed: int = 0, jobs: int | None = None
+) -> Generator[str]:
     """One line of JSON for each diagram of the family. The same arguments give the same lines."""
     chosen, crew = family_named(family, max_nodes), Crew()
     job = partial(crew.call, "semproof.features.corpus:record", seed, seconds=5 * DEFAULT_TIMEOUT)
     try:
-        yield from crew.map(job, (shape for size in range(2, max_nodes + 1) for shape in shapes(chosen, size)), job_count(jobs))
+        yield from crew.map(
+            job, (shape for size in range(2, max_nodes + 1) for shape in shapes(chosen, size)), job_count(jobs)
+        )
     except WorkerFailed as error:
         raise InputError(f"the corpus could not be made: {error}") from None
 
@@ -45,7 +49,9 @@ def record(seed: int, shape: Shape) -> str:
         "singly_connected": singly_connected(diagram),
     }
     results = {name: decide(Domain.read(diagram).case(name), DEFAULT_TIMEOUT).to_json() for name in NAMED_CLAIMS}
-    claims = {name: {k: r[k] for k in ("verdict", "witness", "counterexample") if k in r} for name, r in results.items()}
+    claims = {
+        name: {k: r[k] for k in ("verdict", "witness", "counterexample") if k in r} for name, r in results.items()
+    }
     model = _faithful_model(diagram, random.Random(f"{seed} {diagram}"))
     return json.dumps(fields | model | {"claims": claims}, separators=(",", ":"))
 
@@ -62,7 +68,9 @@ def _faithful_model(diagram: Diagram, generator: random.Random) -> Json:
 
     nodes = sorted(diagram.nodes)
     while True:
-        values: dict[Leaf, fmpq] = {Parameter(e.key): draw(COEFFICIENTS) / (3 if e.bidirected else 1) for e in diagram.edges}
+        values: dict[Leaf, fmpq] = {
+            Parameter(e.key): draw(COEFFICIENTS) / (3 if e.bidirected else 1) for e in diagram.edges
+        }
         point = Point(Problem(diagram, False, ()), values | {ErrorVariance(node): draw(VARIANCES) for node in nodes})
         if point.fault():
             continue

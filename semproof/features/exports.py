@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 
 from semproof.algebra.reals import Root, approximate
 from semproof.diagrams.diagram import Diagram
@@ -12,7 +13,7 @@ from semproof.features.simpson.results import Reversal
 from semproof.features.simulation import model_of
 from semproof.formats.load import DiagramSource, load
 from semproof.formats.writers import with_numbers, write_dagitty, write_lavaan
-from semproof.kernel.points import Point, point_of, read_real
+from semproof.kernel.points import Point, Values, point_of, read_real
 from semproof.language.case import Problem
 from semproof.language.lowering import lower
 from semproof.language.syntax import ZERO, ErrorVariance, Expr, Name, Number, Query, mapped, op, var
@@ -51,18 +52,22 @@ def _point_of_it(source: Result | Reversal | Model) -> list[Expr]:
         return [op("not", source.failure.claim.body)]
     stages = source.stages if isinstance(source, Reversal) else []
     slopes = [Query("beta", (source.y, source.x), given) for given in stages if isinstance(source, Reversal)]
-    return [op("<", op("*", before, after), ZERO) for before, after in zip(slopes, slopes[1:])]
+    return [op("<", op("*", before, after), ZERO) for before, after in pairwise(slopes)]
 
 
 def _fixed(model: Model, *, standardize: bool) -> tuple[Diagram, list[str]]:
     diagram, exact = model.domain.diagram, {key: read_real(value) for key, value in model.witness.items()}
     if not standardize and not any(isinstance(value, Root) for value in exact.values()):
-        return with_numbers(diagram, {key: Fraction(str(value)) for key, value in exact.items()}, standardized=False), []
+        return with_numbers(
+            diagram, {key: Fraction(str(value)) for key, value in exact.items()}, standardized=False
+        ), []
     floats, notes = {key: approximate(value) for key, value in exact.items()}, []
     if standardize and not model.domain.standardized:
         point = point_of(model.domain.models, model.witness)
         size = {node: math.sqrt(approximate(point.real(var(node)) or exact[node])) for node in diagram.nodes}
-        floats |= {e.key: floats[e.key] * size[e.tail] ** (-1 if e.bidirected else 1) / size[e.head] for e in diagram.edges}
+        floats |= {
+            e.key: floats[e.key] * size[e.tail] ** (-1 if e.bidirected else 1) / size[e.head] for e in diagram.edges
+        }
         notes.append("DAGitty's numbers are standardized, so the witness is rescaled to variances of 1")
     numbers = {key: Fraction(f"{value:.{DIGITS}g}") for key, value in floats.items()}
     if notes or any(str(numbers[edge.key]) != model.witness[edge.key] for edge in diagram.edges) or not standardize:
@@ -77,9 +82,13 @@ def _still_holds(model: Model, fixed: Diagram, formulas: list[Expr]) -> bool:
         new = fixed.edge(edge.tail, edge.head, bidirected=edge.bidirected)
         value = Number(Fraction(new.label or 0) if new else Fraction(0))
         wanted = labels.setdefault(Name(edge.label), value) if isinstance(edge.label, str) else value
-        if wanted != value or (isinstance(edge.label, Fraction) and abs(value.value / edge.label - 1) > 10**-DIGITS * 10):
+        if wanted != value or (
+            isinstance(edge.label, Fraction) and abs(value.value / edge.label - 1) > 10**-DIGITS * 10
+        ):
             return False
     stated = (mapped(f, lambda part: labels.get(part, part)) for f in (*model.domain.assumptions, *formulas))
     problem = Problem(fixed, fixed.standardized, tuple(lower(formula, fixed) for formula in stated))
-    variances = {ErrorVariance(n): read_real(c.rpartition(" ")[2]) for n, c in zip(fixed.nodes, fixed.constraints)}
-    return not Point(problem, {**variances}).fault()
+    variances: Values = {
+        ErrorVariance(n): read_real(c.rpartition(" ")[2]) for n, c in zip(fixed.nodes, fixed.constraints)
+    }
+    return not Point(problem, variances).fault()

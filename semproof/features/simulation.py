@@ -39,7 +39,16 @@ def covariance(source: Model | HasModel, *, latent: bool = False) -> tuple[tuple
     except Rejected as error:
         raise InputError(f"not a model of the diagram: {error}") from None
     moments = Batch(problem, column_of(problem, model.witness)).moments
-    return nodes, np.array([[moments.value(cov(a, b))[0] for b in nodes] for a in nodes]).reshape(len(nodes), len(nodes))
+    return nodes, np.array([[moments.value(cov(a, b))[0] for b in nodes] for a in nodes]).reshape(
+        len(nodes), len(nodes)
+    )
+
+
+def square_root(matrix: Floats) -> Floats:
+    try:
+        return np.asarray(np.linalg.cholesky(matrix), float)
+    except np.linalg.LinAlgError:
+        raise InputError("the model is too close to singular for floating-point data") from None
 
 
 def whitened(draws: Floats) -> Floats:
@@ -55,12 +64,8 @@ def simulate(source: Model | HasModel, rows: int = 1000, *, seed: int = 0, exact
     if not fewest <= rows <= MAX_CELLS // max(1, len(nodes)) or seed < 0:
         most = MAX_CELLS // max(1, len(nodes))
         raise InputError(f"{len(nodes)} observed nodes take from {fewest} to {most:,} rows, and a seed of 0 or more")
-    try:
-        factor = np.linalg.cholesky(matrix)
-    except np.linalg.LinAlgError:
-        raise InputError("the model is too close to singular for floating-point data") from None
     draws = np.random.default_rng(seed).standard_normal((rows, len(nodes)))
-    return dict(zip(nodes, ((whitened(draws) if exact else draws) @ factor.T).T))
+    return dict(zip(nodes, ((whitened(draws) if exact else draws) @ square_root(matrix).T).T))
 
 
 def write_csv(columns: Mapping[str, Floats], path: FilePath) -> None:

@@ -13,7 +13,23 @@ from semproof.language.printer import show
 from semproof.language.syntax import COMPARISONS, Coef, Expr, Name, Number, Op, Query, mapped, walk
 from semproof.text import quote
 
-R_WORDS = ("NA", "NULL", "TRUE", "FALSE", "Inf", "NaN", "if", "else", "for", "in", "while", "repeat", "function", "next", "break")
+R_WORDS = (
+    "NA",
+    "NULL",
+    "TRUE",
+    "FALSE",
+    "Inf",
+    "NaN",
+    "if",
+    "else",
+    "for",
+    "in",
+    "while",
+    "repeat",
+    "function",
+    "next",
+    "break",
+)
 
 
 def decimal_text(value: Fraction) -> str | None:
@@ -29,9 +45,18 @@ def write_dagitty(diagram: Diagram) -> tuple[str, list[str]]:
         raise InputError(f"DAGitty cannot hold the constraint {stated[0]}; export to lavaan")
 
     def name(node: str) -> str:
-        return node if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", node) and node not in ("graph", "node", "dag") else f'"{quote(" " + node)[2:]}'
+        return (
+            node
+            if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", node) and node not in ("graph", "node", "dag")
+            else f'"{quote(" " + node)[2:]}'
+        )
 
-    roles = {"exposure": diagram.exposures, "outcome": diagram.outcomes, "latent": diagram.latent, "adjusted": diagram.adjusted}
+    roles = {
+        "exposure": diagram.exposures,
+        "outcome": diagram.outcomes,
+        "latent": diagram.latent,
+        "adjusted": diagram.adjusted,
+    }
     lines = []
     for node in diagram.nodes:
         attributes = [role for role, nodes in roles.items() if node in nodes]
@@ -42,7 +67,9 @@ def write_dagitty(diagram: Diagram) -> tuple[str, list[str]]:
         if label is None and edge.label is not None:
             raise InputError(f"DAGitty reads decimals only, and so cannot hold {edge} exactly; export to lavaan")
         attributes = [f"beta={label}"] * bool(label) + ["optional"] * edge.optional
-        lines.append(f"{name(edge.tail)} {edge.arrow} {name(edge.head)}" + f" [{','.join(attributes)}]" * bool(attributes))
+        lines.append(
+            f"{name(edge.tail)} {edge.arrow} {name(edge.head)}" + f" [{','.join(attributes)}]" * bool(attributes)
+        )
     notes = ["DAGitty has no defined quantities, so they are left out"] * bool(diagram.definitions)
     notes += ["DAGitty draws a named coefficient at random"] * any(isinstance(e.label, str) for e in diagram.edges)
     if any(isinstance(edge.label, Fraction) for edge in diagram.edges) and not diagram.standardized:
@@ -60,7 +87,9 @@ def write_lavaan(diagram: Diagram) -> tuple[str, list[str]]:
     writer = _LavaanWriter(diagram)
     lines = writer.lines()
     stated = {frozenset((writer.names[e.tail], writer.names[e.head])) for e in diagram.edges if e.bidirected}
-    added = [e for e in read_lavaan("\n".join(lines)).edges if e.bidirected and frozenset((e.tail, e.head)) not in stated]
+    added = [
+        e for e in read_lavaan("\n".join(lines)).edges if e.bidirected and frozenset((e.tail, e.head)) not in stated
+    ]
     notes = [f"{new} stands for {old!r}" for old, new in writer.names.items() if old != new]
     head = [f"# {note}" for note in notes] + [STANDARDIZED] * diagram.standardized
     return "\n".join([*head, *lines, *(f"{edge.tail} ~~ 0*{edge.head}" for edge in added), ""]), notes
@@ -118,7 +147,9 @@ class _LavaanWriter:
                     constraints.append(formula)
                 case _:
                     raise InputError(f"lavaan cannot hold the constraint {text}")
-        extra = [f"{self.labels[n]} := {show(mapped(parse_term(t), self._labelled))}" for n, t in diagram.definitions.items()]
+        extra = [
+            f"{self.labels[n]} := {show(mapped(parse_term(t), self._labelled))}" for n, t in diagram.definitions.items()
+        ]
         extra += [show(mapped(formula, self._labelled)) for formula in constraints]
         lines = []
         for edge in diagram.edges:
@@ -129,7 +160,10 @@ class _LavaanWriter:
             else:
                 left, operator, right = (tail, "~~", head) if edge.bidirected else (head, "~", tail)
                 lines.append(f"{left} {operator} {f'{modifier}*' * bool(modifier)}{right}")
-        variances = [f"{name} ~~ {f'{self.modifiers[n]}*' if n in self.modifiers else ''}{name}" for n, name in self.names.items()]
+        variances = [
+            f"{name} ~~ {f'{self.modifiers[n]}*' if n in self.modifiers else ''}{name}"
+            for n, name in self.names.items()
+        ]
         return [*lines, *variances, *extra]
 
 
@@ -141,4 +175,6 @@ def with_numbers(diagram: Diagram, numbers: dict[str, Fraction], *, standardized
     """The diagram with every edge fixed; and every error variance, unless it is standardized."""
     edges = tuple(replace(edge, label=numbers[edge.key], optional=False) for edge in diagram.edges if numbers[edge.key])
     variances = () if standardized else tuple(f"errvar({quote(node)}) == {numbers[node]}" for node in diagram.nodes)
-    return replace(diagram, edges=edges, standardized=standardized, constraints=variances, scale_constraints=(), definitions={})
+    return replace(
+        diagram, edges=edges, standardized=standardized, constraints=variances, scale_constraints=(), definitions={}
+    )

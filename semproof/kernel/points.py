@@ -81,7 +81,7 @@ class Point:
             if not self.has(self.ratio(pivot), POS):
                 return f"the error covariance matrix is not positive definite at {node}"
         failed = next((formula for formula in self.problem.conditions if not self.holds(formula)), None)
-        return failed and f"it is not true there that {show(failed)[:200]}"
+        return f"it is not true there that {show(failed)[:200]}" if failed else None
 
     def numbers(self) -> dict[str, Ratio]:
         """Every edge's coefficient and every node's error variance."""

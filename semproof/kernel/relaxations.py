@@ -43,7 +43,7 @@ def marginalized(problem: Problem, hidden: Sequence[str]) -> Problem:
         touching[edge.head].append(edge)
     changed: set[Expr] = set()
     for node in hidden:
-        removed = [edge for old in touching.pop(node, []) if (edge := edges.pop(_slot(old), None))]
+        removed = [edges.pop(slot) for slot in map(_slot, touching.pop(node, [])) if slot in edges]
         outgoing = [edge for edge in removed if edge.tail == node and not edge.bidirected]
         routes = [(edge, out) for edge in removed if edge not in outgoing for out in outgoing]
         changed.update(ErrorVariance(out.head) for out in outgoing)

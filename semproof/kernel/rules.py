@@ -49,7 +49,9 @@ class Use:
     def read(cls, step: Json, problem: Problem) -> "Use":
         only(step, "rule", "of", "given", "node", "others", "minus", "sign_only")
         of, node = (known_nodes(step, key, problem.diagram.position) for key in ("of", "node"))
-        given, others, minus = (frozenset(known_nodes(step, k, problem.diagram.position)) for k in ("given", "others", "minus"))
+        given, others, minus = (
+            frozenset(known_nodes(step, k, problem.diagram.position)) for k in ("given", "others", "minus")
+        )
         require(1 <= len(of) <= 2 and len(node) <= 1 and given.isdisjoint(of), "a rule names no quantity")
         rule, sign_only = entry(step, "rule", str), entry(step, "sign_only", bool, False)
         return cls(rule, of[0], of[-1], given, node[0] if node else None, others, minus, sign_only)

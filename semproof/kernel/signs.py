@@ -144,7 +144,7 @@ class Knowledge:
         if not signs:
             self.is_contradictory = True
         elif len(factors) == 1:
-            self._restrict(*factors, signs | NEG if atom.even and signs & POS else signs)
+            self._restrict(min(factors), signs | NEG if atom.even and signs & POS else signs)
         elif factors and not (signs == ZERO and any(self.of_factor(f) == ZERO for f in factors)):
             self.products[atom.odd, atom.even] = signs
             for factor in () if signs & ZERO else factors:
@@ -171,7 +171,7 @@ class Knowledge:
         self.parities[pivot] = row, is_negative
         for factors, parity in self.parities.values():
             if len(factors) == 1:
-                self._restrict(*factors, NEG if parity else POS)
+                self._restrict(min(factors), NEG if parity else POS)
 
     def settle(self) -> None:
         """Bring each fact up to date with the others."""

@@ -135,6 +135,8 @@ class Translation(Translator):
         for reverse in (False, True)[: 1 + has_blocks]:
             self.state((pivot for _, pivot in self.moments.pivots(reverse=reverse)), POS)
         self.state((self.moments.value(ErrorVariance(node)) for node in self.problem.diagram.nodes), POS)
+        pairs = (edge for edge in self.problem.diagram.edges if edge.bidirected)
+        self.state((self.moments.errors(edge.head, edge.head, (edge.tail,)) or NOUGHT for edge in pairs), POS)
 
     def _evaluate(self, wanted: Iterable[Leaf]) -> None:
         """Give these leaves their values, and state that each variance met on the way is positive."""

@@ -6,13 +6,13 @@ from itertools import combinations, product
 from semproof.diagrams.diagram import Diagram
 from semproof.language.lowering import graph_fact
 from semproof.language.syntax import (
+    ZERO,
     Claim,
     Coef,
     Expr,
     Op,
     Operand,
     Query,
-    ZERO,
     joined,
     mapped,
     nodes_in,

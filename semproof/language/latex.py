@@ -39,11 +39,15 @@ def latex(expr: Expr) -> str:
     match expr:
         case Number(value):
             size = abs(value)
-            return "-" * (value < 0) + (str(size) if size.denominator == 1 else rf"\tfrac{{{size.numerator}}}{{{size.denominator}}}")
+            return "-" * (value < 0) + (
+                str(size) if size.denominator == 1 else rf"\tfrac{{{size.numerator}}}{{{size.denominator}}}"
+            )
         case Name(text) | Parameter(text):
             return _name(text)
         case Coef(tail, head, bidirected):
-            return rf"\omega_{{{_name(tail)},{_name(head)}}}" if bidirected else rf"b_{{{_name(tail)} \to {_name(head)}}}"
+            return (
+                rf"\omega_{{{_name(tail)},{_name(head)}}}" if bidirected else rf"b_{{{_name(tail)} \to {_name(head)}}}"
+            )
         case Query("errvar", (str(node),)) | ErrorVariance(node):
             return rf"\omega_{{{_name(node)}}}"
         case Query(name, args, given):

@@ -34,8 +34,14 @@ def _(result: Reversal) -> Iterator[Block]:
     if result.model:
         yield from model_lines(result.model)
         slopes = [term for term, _ in result.model.values]
-        causal = [f"{s} ({'in every model' if valid else 'in this model only'})" for s, c, valid in zip(slopes, result.causal, result.valid) if c]
-        yield Line("Causal effect", ", ".join(causal) or ("neither slope" if len(result.stages) == 2 else "none of the slopes"))
+        causal = [
+            f"{s} ({'in every model' if valid else 'in this model only'})"
+            for s, c, valid in zip(slopes, result.causal, result.valid)
+            if c
+        ]
+        yield Line(
+            "Causal effect", ", ".join(causal) or ("neither slope" if len(result.stages) == 2 else "none of the slopes")
+        )
     elif result.x and result.reason:
         yield Line("Reason", result.reason)
 
@@ -69,7 +75,9 @@ def _factorization(structure: Structure) -> Iterator[Block]:
     assert structure.sign
     quantity = show(structure.covariance)
     yield Line("Singly-connected", f"{quantity} has the one open path {structure.path}")
-    if deflations := [[node, factor if causes else "1", ", ".join(causes)] for node, factor, causes in structure.deflations]:
+    if deflations := [
+        [node, factor if causes else "1", ", ".join(causes)] for node, factor, causes in structure.deflations
+    ]:
         theorem = "Theorem 2" if "<->" in (structure.path or "") else "Theorem 1"
         lines = [f"{node}: {factor}{f', because of {causes}' * bool(causes)}" for node, factor, causes in deflations]
         yield Listing(f"Deflation of the covariance at each path node (Peña's {theorem})", lines, 2 * FEW)
@@ -78,14 +86,20 @@ def _factorization(structure: Structure) -> Iterator[Block]:
         yield Listing("Colliders (Peña's Theorem 8)", lines, 2 * FEW)
         listed = f", the first {len(structure.terms):,} listed" * (len(structure.terms) < structure.term_count)
         label = f"Equation 7: {plural(structure.term_count, 'term')}, one for each choice of openers{listed}"
-        yield Listing(label, structure.terms, FEW if structure.term_count <= FEW and len("".join(structure.terms)) < 4 * READABLE else 0)
+        yield Listing(
+            label,
+            structure.terms,
+            FEW if structure.term_count <= FEW and len("".join(structure.terms)) < 4 * READABLE else 0,
+        )
     yield Line("Sign rule", f"{show(structure.sign)}, whichever set opens the path")
 
 
 @tell.register
 def _(result: TheoremCheck) -> Iterator[Block]:
     size = max(map(int, result.diagrams), default=0)
-    yield Title(result.verdict, f"Peña's theorems on {plural(sum(result.diagrams.values()), 'tree')} of up to {size} nodes")
+    yield Title(
+        result.verdict, f"Peña's theorems on {plural(sum(result.diagrams.values()), 'tree')} of up to {size} nodes"
+    )
     yield Table(["statement", "identities proved"], [[name, f"{count:,}"] for name, count in result.identities.items()])
     if result.failures:
         yield Listing("False", result.failures, FEW)
@@ -94,7 +108,11 @@ def _(result: TheoremCheck) -> Iterator[Block]:
 
 
 def _bound_text(side: Side) -> str:
-    return side.bound if "/" not in side.bound or len(side.bound) < 5 else f"{side.bound} ({float(Fraction(side.bound)):.6g})"
+    return (
+        side.bound
+        if "/" not in side.bound or len(side.bound) < 5
+        else f"{side.bound} ({float(Fraction(side.bound)):.6g})"
+    )
 
 
 @tell.register
@@ -112,7 +130,9 @@ def _(result: Range) -> Iterator[Block]:
             proof = f"{_bound_text(side)} is proved ({side.trust})" if side.trust else "no bound was proved"
             gap = f"; a gap of {side.gap:.3g} is left" if side.status == "gap" and side.gap else ""
             yield Line(name, f"{proof}, and {side.model.values[0][1]} is reached{gap}")
-            yield from (block for block in model_lines(side.model, f"{name} witness, ") if not isinstance(block, Listing))
+            yield from (
+                block for block in model_lines(side.model, f"{name} witness, ") if not isinstance(block, Listing)
+            )
         elif side.reason:
             yield Line(name, side.reason)
 
@@ -123,7 +143,9 @@ def _estimate(estimate: Estimate) -> Iterator[Block]:
     else:
         error = math.sqrt(share * (1 - share) / estimate.inside)
         sample = f"{estimate.inside:,} models among {estimate.draws:,} uniform draws"
-        yield Line("Estimate, not a proof", f"it fails on {share:.1%} of the box (standard error {error:.1%}; {sample})")
+        yield Line(
+            "Estimate, not a proof", f"it fails on {share:.1%} of the box (standard error {error:.1%}; {sample})"
+        )
     yield Line("Box", ", ".join(f"{name} in [{low:g}, {high:g}]" for name, (low, high) in estimate.box.items()))
 
 

@@ -5,16 +5,19 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import BoxStyle, FancyArrowPatch, FancyBboxPatch
+from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
+from semproof.algebra.reals import approximate
 from semproof.diagrams.diagram import Diagram, Edge
 from semproof.errors import InputError
 from semproof.features.results import Json
+from semproof.kernel.points import read_real
 from semproof.outputs.layout import Vector, arc, bends, box, positions, wrapped
 from semproof.text import FilePath, replacing
 
@@ -23,7 +26,13 @@ PICTURE_FORMATS = (".png", ".svg", ".pdf")
 INK, MUTED = "#1c2330", "#5b6472"
 FILLS = {"exposure": "#cfe8d5", "outcome": "#d3e3f7", "control": "#fbe6bd"}
 # Names are text, never mathematics, and the same input gives the same bytes.
-SETTINGS = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "svg.hashsalt": "semproof", "font.size": 10}
+SETTINGS: Any = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "semproof",
+    "font.size": 10,
+}
 UNDATED = {".svg": {"Date": None, "Creator": None, "Format": None, "Type": None}, ".pdf": {"CreationDate": None}}
 
 
@@ -51,7 +60,12 @@ class Sketch:
         self.diagram, self.places = diagram, positions(diagram)
         self.bends = bends(diagram, self.places)
         corners = [self.places[node] + side * box(node) / 2 for node in diagram.nodes for side in (1, -1)]
-        corners += [point + side * 0.15 for edge in diagram.edges for point in self._along(edge, 0.3, 0.5, 0.7) for side in (1, -1)]
+        corners += [
+            point + side * 0.15
+            for edge in diagram.edges
+            for point in self._along(edge, 0.3, 0.5, 0.7)
+            for side in (1, -1)
+        ]
         self.low, self.high = np.min(corners, axis=0) - 0.12, np.max(corners, axis=0) + 0.12
         self.size: Vector = self.high - self.low
 
@@ -66,7 +80,7 @@ class Sketch:
         for node in diagram.nodes:
             (x, y), (width, height), is_latent = self.places[node], box(node), node in diagram.latent
             width = max(width, height)
-            shape = BoxStyle("round", pad=0, rounding_size=0.18 if is_latent else 0.05)
+            shape = f"round,pad=0,rounding_size={0.18 if is_latent else 0.05}"
             fill = FILLS.get(roles.get(node, ""), "#eceef2" if is_latent else "white")
             patch = FancyBboxPatch((x - width / 2, y - height / 2), width, height, shape, fc=fill, ec=MUTED, zorder=3)
             patch.set(linestyle=":" if is_latent else "-", clip_on=False)
@@ -83,13 +97,21 @@ class Sketch:
                 connectionstyle=f"arc3,rad={self.bends[edge]}",
                 mutation_scale=11,
             )
-            arrow.set(color=MUTED if edge.bidirected else INK, linewidth=0.9, linestyle="--" if edge.bidirected else "-", clip_on=False)
+            arrow.set(
+                color=MUTED if edge.bidirected else INK,
+                linewidth=0.9,
+                linestyle="--" if edge.bidirected else "-",
+                clip_on=False,
+            )
             axes.add_patch(arrow)
             if label := _label(edge, witness):
                 options = self._along(edge, 0.5, 0.4, 0.6, 0.32, 0.68)
-                taken.append(max(options, key=lambda point: min(0.33, float(np.linalg.norm(taken - point, axis=1).min()))))
+                taken.append(
+                    max(options, key=lambda point: min(0.33, float(np.linalg.norm(taken - point, axis=1).min())))
+                )
                 backing = {"fc": "white", "ec": "none", "pad": 1}
-                axes.text(*taken[-1], label, ha="center", va="center", size=9, color="#8c2f00", bbox=backing, zorder=5)
+                x, y = taken[-1]
+                axes.text(x, y, label, ha="center", va="center", size=9, color="#8c2f00", bbox=backing, zorder=5)
 
 
 def _label(edge: Edge, witness: Json | None) -> str:
@@ -99,9 +121,6 @@ def _label(edge: Edge, witness: Json | None) -> str:
 
 
 def _short(value: str | Json) -> str:
-    from semproof.algebra.reals import approximate
-    from semproof.kernel.points import read_real
-
     is_short = isinstance(value, str) and len(value) <= 6
     return str(value) if is_short else f"\u2248{approximate(read_real(value)):.3g}"
 

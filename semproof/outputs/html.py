@@ -38,12 +38,19 @@ def _html(block: Block) -> str:
         case Listing(label, lines):
             return f"<h3>{escape(label)}</h3><pre>{escape(chr(10).join(lines))}</pre>"
         case Table(header, rows):
-            cells = ["".join(f"<{tag}>{escape(c)}</{tag}>" for c in row) for tag, row in [("th", header), *(("td", r) for r in rows)]]
+            cells = [
+                "".join(f"<{tag}>{escape(c)}</{tag}>" for c in row)
+                for tag, row in [("th", header), *(("td", r) for r in rows)]
+            ]
             return f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
         case Pictures(label, diagrams, witness):
-            drawn = (diagram_svg(d, witness) if len(d.nodes) <= MAX_DRAWN else f"<pre>{escape(str(d))}</pre>" for d in diagrams)
+            drawn = (
+                diagram_svg(d, witness) if len(d.nodes) <= MAX_DRAWN else f"<pre>{escape(str(d))}</pre>"
+                for d in diagrams
+            )
             is_gallery = bool(label) and witness is None
-            return f'{f"<h3>{escape(label)}</h3>" * is_gallery}<div class="pictures{" gallery" * is_gallery}">{"".join(drawn)}</div>'
+            heading = f"<h3>{escape(label)}</h3>" * is_gallery
+            return f'{heading}<div class="pictures{" gallery" * is_gallery}">{"".join(drawn)}</div>'
 
 
 def _section(subject: object) -> str:
@@ -56,5 +63,7 @@ def as_fragment(subject: object) -> str:
 
 def as_page(subjects: Iterable[object], summary: str = "") -> str:
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>semproof report</title>'
-    body = f'<section class="semproof"><h1>{escape(summary)}</h1></section>' * bool(summary) + "".join(map(_section, subjects))
+    body = f'<section class="semproof"><h1>{escape(summary)}</h1></section>' * bool(summary) + "".join(
+        map(_section, subjects)
+    )
     return f'<!doctype html>\n<html lang="en"><head>{head}<style>{STYLE}</style></head><body>\n{body}</body></html>\n'

@@ -17,12 +17,24 @@ def as_junit(results: Sequence[CaseResult]) -> str:
     for path in dict.fromkeys(result.entry.path for result in results):
         cases = [result for result in results if result.entry.path == path]
         codes = [case.exit_code for case in cases]
-        counts = {"tests": len(cases), "failures": codes.count(1) + codes.count(3), "errors": codes.count(2), "skipped": 0}
+        counts = {
+            "tests": len(cases),
+            "failures": codes.count(1) + codes.count(3),
+            "errors": codes.count(2),
+            "skipped": 0,
+        }
         suite = SubElement(root, "testsuite", {key: str(n) for key, n in counts.items()}, name=_printable(str(path)))
         for case in cases:
             seconds = 0 if case.result is None else case.result.seconds
-            place = {"classname": path.name.removesuffix(".toml"), "name": case.name, "file": str(path), "line": str(case.entry.line)}
-            test = SubElement(suite, "testcase", {key: _printable(text) for key, text in place.items()}, time=f"{seconds:.3f}")
+            place = {
+                "classname": path.name.removesuffix(".toml"),
+                "name": case.name,
+                "file": str(path),
+                "line": str(case.entry.line),
+            }
+            test = SubElement(
+                suite, "testcase", {key: _printable(text) for key, text in place.items()}, time=f"{seconds:.3f}"
+            )
             if case.exit_code:
                 message = _printable(case.error or f"{case.verdict}, expected {case.expect}")
                 SubElement(test, "error" if case.error else "failure", message=message).text = _printable(as_text(case))

@@ -1,6 +1,7 @@
 """Where the nodes of a diagram go, and how far each edge bends to pass them. Lengths are in inches."""
 
 import textwrap
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -38,8 +39,14 @@ def _spaced(points: dict[str, Vector]) -> dict[str, Vector]:
     unit = np.where(span > 0, span, 1) / (1.4, 1)
     unit = np.minimum(unit, 3 * unit.min()) if span.all() else np.full(2, unit.max())
     with np.errstate(divide="ignore"):
-        needs = [((box(a) + box(b)) / 2 + 0.3) * unit / np.abs(points[a] - points[b]) for a, b in combinations(points, 2)]
-    scale = np.clip(max((need.min() for need in needs), default=1), 1.1 * len(points) ** 0.5, LONGEST_SIDE / (span / unit).max(initial=1))
+        needs = [
+            ((box(a) + box(b)) / 2 + 0.3) * unit / np.abs(points[a] - points[b]) for a, b in combinations(points, 2)
+        ]
+    scale = np.clip(
+        max((need.min() for need in needs), default=1),
+        1.1 * len(points) ** 0.5,
+        LONGEST_SIDE / (span / unit).max(initial=1),
+    )
     return {node: point / unit * scale for node, point in points.items()}
 
 
@@ -64,7 +71,9 @@ def _layered(diagram: Diagram) -> dict[str, Vector]:
     for component in sorted(graphs.Graph(everything, links).C, key=lambda c: min(map(everything.index, c.sV))):
         layout = layouts.SugiyamaLayout(component)
         layout.xspace, layout.yspace, layout.dw = 55, 55 + min(40, len(diagram.edges)), 12
-        layout.init_all(roots=[v for v in everything if v in component.sV and not v.e_in()], inverted_edges=[], optimize=True)
+        layout.init_all(
+            roots=[v for v in everything if v in component.sV and not v.e_in()], inverted_edges=[], optimize=True
+        )
         layout.draw(4)
         placed = {v.data: np.array(v.view.xy) * (0.01, -0.01) for v in component.sV if v.data}
         corner = (min(p[0] - box(n)[0] / 2 for n, p in placed.items()) - left, max(p[1] for p in placed.values()))
@@ -83,17 +92,16 @@ def arc(start: Vector, end: Vector, bend: float, steps: Vector) -> Vector:
 def bends(diagram: Diagram, places: dict[str, Vector]) -> dict[Edge, float]:
     """For each edge the gentlest bend that misses the other nodes. A `<->` always bends, away from the middle."""
     centres, sizes = (np.array([f(node) for node in diagram.nodes]) for f in (places.__getitem__, box))
-    steps, chosen = np.linspace(0.05, 0.95, 31), {}
-    for edge in sorted(diagram.edges, key=lambda edge: edge.bidirected):
+    chosen: dict[Edge, float] = {}
+
+    def cost(edge: Edge, bend: float) -> float:
         others = np.array([node not in (edge.tail, edge.head) for node in diagram.nodes])
-        twin = chosen.get(diagram.children[edge.tail].get(edge.head) or edge)
-        twin = -chosen[back] if (back := diagram.children[edge.head].get(edge.tail)) in chosen and back else twin
+        points = arc(places[edge.tail], places[edge.head], bend, np.linspace(0.05, 0.95, 31))
+        hits = (np.abs(points[:, None] - centres[others]) < sizes[others] / 2 + 0.05).all(axis=2).any(axis=0).sum()
+        twins = ((diagram.children[edge.tail].get(edge.head), 1), (diagram.children[edge.head].get(edge.tail), -1))
+        overlaps = any(abs(bend - side * chosen[twin]) < 0.2 for twin, side in twins if twin and twin in chosen)
+        return float(hits + abs(bend) + 5 * overlaps - 0.02 * np.linalg.norm(points[15] - centres.mean(axis=0)))
 
-        def cost(bend: float, edge: Edge = edge, others: NDArray[np.bool_] = others, twin: float | None = twin) -> float:
-            points = arc(places[edge.tail], places[edge.head], bend, steps)
-            hits = (np.abs(points[:, None] - centres[others]) < sizes[others] / 2 + 0.05).all(axis=2).any(axis=0).sum()
-            outward = np.linalg.norm(points[15] - centres.mean(axis=0)) - 0.01 * -points[15][1]
-            return float(hits + abs(bend) + 5 * (twin is not None and abs(bend - twin) < 0.2) - 0.02 * outward)
-
-        chosen[edge] = min(BENDS[3:] if edge.bidirected else BENDS, key=cost)
+    for edge in sorted(diagram.edges, key=lambda edge: edge.bidirected):
+        chosen[edge] = min(BENDS[3:] if edge.bidirected else BENDS, key=partial(cost, edge))
     return chosen

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from semproof.errors import InputError
@@ -15,7 +17,7 @@ from semproof.features.ranges.api import plane_of
 from semproof.features.ranges.results import Conditions
 from semproof.features.results import Result
 from semproof.features.simpson.results import Reversal
-from semproof.features.simulation import covariance, model_of, whitened
+from semproof.features.simulation import covariance, model_of, square_root, whitened
 from semproof.formats.load import DiagramSource, load
 from semproof.language.printer import show_claim
 from semproof.outputs.drawing import INK, Sketch, diagram_figure, save, styled
@@ -28,7 +30,11 @@ REGIONS = {"fails": "#d9622b", "no model": "#eceef2", "holds": "#4f8fc4"}
 
 
 def draw(
-    subject: DiagramSource | Result | Reversal | Conditions, path: FilePath | None = None, *, axes: Sequence[str] = (), seed: int = 0
+    subject: DiagramSource | Result | Reversal | Conditions,
+    path: FilePath | None = None,
+    *,
+    axes: Sequence[str] = (),
+    seed: int = 0,
 ) -> Figure:
     """A diagram, a witness, a reversal, or the region of a `when` over two parameters. `path` saves it."""
     with styled():
@@ -56,7 +62,7 @@ def strata(matrix: Floats, seed: int) -> tuple[Floats, Floats, Floats]:
     weights = np.ones(1) if len(weights) == 1 else weights
     spread = np.sqrt(weights @ matrix[2:, 2:] @ weights)
     loadings = matrix[:2, 2:] @ weights / spread
-    within = np.linalg.cholesky(matrix[:2, :2] - np.outer(loadings, loadings))
+    within = square_root(matrix[:2, :2] - np.outer(loadings, loadings))
     levels = np.array([NormalDist().inv_cdf((k + 0.5) / STRATA) for k in range(STRATA)])
     levels /= levels.std()
     random, shrink = np.random.default_rng(seed), np.sqrt(PER_STRATUM / (PER_STRATUM - 1))
@@ -72,12 +78,17 @@ def _reversal(result: Reversal, seed: int) -> Figure:
     height = max(PANEL, sketch.size[1] + 0.4)
     width = sketch.size[0] + 0.3 + PANEL * 1.15 * panels
     figure = Figure(figsize=(width, height))
-    left, right = figure.subfigures(1, 2, width_ratios=[sketch.size[0] + 0.3, PANEL * 1.15 * panels])
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[sketch.size[0] + 0.3, PANEL * 1.15 * panels])[0]
     share = sketch.size / (sketch.size[0] + 0.3, height)
     roles = {result.x: "exposure", result.y: "outcome"} | dict.fromkeys(given, "control")
     sketch.draw(left.add_axes((*(1 - share) / 2, *share)), model.witness, roles)
     margin = (height - PANEL) / 2 / height
-    grid = {"left": 0.13 / panels, "right": 1 - 0.03 / panels, "bottom": margin + 0.55 / height, "top": 1 - margin - 0.6 / height}
+    grid = {
+        "left": 0.13 / panels,
+        "right": 1 - 0.03 / panels,
+        "bottom": margin + 0.55 / height,
+        "top": 1 - margin - 0.6 / height,
+    }
     for stage, panel in enumerate(right.subplots(1, panels, squeeze=False, gridspec_kw=grid)[0], 1):
         chosen = [nodes.index(node) for node in (result.x, result.y, *result.stages[stage])]
         _panel(panel, result, stage, *strata(matrix[np.ix_(chosen, chosen)], seed))
@@ -86,19 +97,19 @@ def _reversal(result: Reversal, seed: int) -> Figure:
 
 def _panel(axes: Axes, result: Reversal, stage: int, x: Floats, y: Floats, levels: Floats) -> None:
     given, slopes = result.stages[stage], [value.split(" (")[0] for _, value in model_of(result).values]
-    name = given[0] if len(given) == 1 else "controls' term"
+    name = given[0] if len(given) == 1 else "controls' part\nof the fit"
 
-    def line(xs: Floats, ys: Floats, **style: object) -> object:
+    def line(xs: Floats, ys: Floats, **style: Any) -> Line2D:
         ends = np.quantile(xs, [0.01, 0.99])
-        return axes.plot(ends, np.polyval(np.polyfit(xs, ys, 1), ends), **style)[0]  # type: ignore[arg-type]
+        return axes.plot(ends, np.polyval(np.polyfit(xs, ys, 1), ends), **style)[0]
 
     handles = []
     for xs, ys, colour in zip(x, y, colormaps["viridis"](np.linspace(0.05, 0.85, STRATA))):
         axes.scatter(xs, ys, s=9, color=colour, alpha=0.45, linewidths=0)
         handles.append(line(xs, ys, color=colour, linewidth=2))
     handles.append(line(x.ravel(), y.ravel(), color=INK, linewidth=2.4, linestyle="--"))
-    labels = [*(f"{name} = {level + 0:.2g}" for level in np.round(levels, 9)), "overall"]
-    axes.legend(handles, [f" {label}" for label in labels], fontsize=8, frameon=False)  # type: ignore[arg-type]
+    labels = [*(f"{level + 0:.2g}" for level in np.round(levels, 9)), "overall"]
+    axes.legend(handles, labels, title=name, fontsize=8, title_fontsize=9, framealpha=0.8)
     causal = [" (the causal effect)" * is_effect for is_effect in result.causal]
     title = f"overall slope {slopes[0]}{causal[0]}\ngiven {', '.join(given)}: {slopes[stage]}{causal[stage]}"
     axes.set(xlabel=result.x, ylabel=result.y)
@@ -114,9 +125,23 @@ def _region(result: Conditions, names: Sequence[str]) -> Figure:
     figure = Figure(figsize=(6, 5.6), layout="constrained")
     axes = figure.add_subplot()
     colours = ListedColormap(list(REGIONS.values()))
-    axes.imshow(plane.outcomes, colours, vmin=-1, vmax=1, origin="lower", aspect="auto", extent=(*x_range, *y_range), interpolation="nearest")
+    axes.imshow(
+        plane.outcomes,
+        colours,
+        vmin=-1,
+        vmax=1,
+        origin="lower",
+        aspect="auto",
+        extent=(*x_range, *y_range),
+        interpolation="nearest",
+    )
     held = ", ".join(f"{name} = {value:.3g}" for name, value in plane.held.items())
     axes.set(xlabel=across, ylabel=up)
     axes.set_title(show_claim(result.case.claim) + f"\nat {held}" * bool(held), size=10, wrap=True)
-    figure.legend(handles=[Patch(fc=colour, label=label) for label, colour in REGIONS.items()], loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(
+        handles=[Patch(fc=colour, label=label) for label, colour in REGIONS.items()],
+        loc="outside lower center",
+        ncols=3,
+        frameon=False,
+    )
     return figure

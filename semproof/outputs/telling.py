@@ -44,11 +44,17 @@ def domain_lines(domain: Domain) -> Iterator[Block]:
 
 def model_lines(model: Model, prefix: str = "") -> Iterator[Block]:
     diagram, witness = model.domain.diagram, model.witness
-    named = {edge.key: f"{edge.label} ({edge.key})" if isinstance(edge.label, str) else edge.key for edge in diagram.edges}
+    named = {
+        edge.key: f"{edge.label} ({edge.key})" if isinstance(edge.label, str) else edge.key for edge in diagram.edges
+    }
     yield Pictures(prefix.strip(), [diagram], witness)
     if named:
-        yield Line(f"{prefix}coefficients".capitalize(), ", ".join(f"{n} = {exact_text(witness[k])}" for k, n in named.items()))
-    yield Line(f"{prefix}error variances".capitalize(), ", ".join(f"{n} = {exact_text(witness[n])}" for n in diagram.nodes))
+        yield Line(
+            f"{prefix}coefficients".capitalize(), ", ".join(f"{n} = {exact_text(witness[k])}" for k, n in named.items())
+        )
+    yield Line(
+        f"{prefix}error variances".capitalize(), ", ".join(f"{n} = {exact_text(witness[n])}" for n in diagram.nodes)
+    )
     if model.values:
         yield Listing("There", [f"{term} = {value}".replace("= about", "is about") for term, value in model.values])
 
@@ -89,7 +95,9 @@ def _(checked: Verification) -> Iterator[Block]:
     statement = checked.statement or {}
     yield Title(checked.verdict, statement["claim"])
     yield Line("Diagram", statement["diagram"])
-    yield Line("Domain", ", ".join(["standardized" if statement["standardized"] else "not standardized", *statement["assume"]]))
+    yield Line(
+        "Domain", ", ".join(["standardized" if statement["standardized"] else "not standardized", *statement["assume"]])
+    )
     if checked.trust == "solver":
         yield Line("Trust", "solver: part of this proof rests on z3's word, which the kernel cannot check")
     else:
@@ -111,7 +119,10 @@ def _(result: SweepResult) -> Iterator[Block]:
     counts = ", ".join(f"{count:,} with {size} nodes" for size, count in result.diagrams.items())
     instances = f"; {plural(result.instances, 'instance')} without a counterexample" if result.instances else ""
     yield Line("Scope", result.scope)
-    yield Line("Also checked" if result.steps else "Checked", f"{plural(sum(result.diagrams.values()), 'diagram')} ({counts}){instances}")
+    yield Line(
+        "Also checked" if result.steps else "Checked",
+        f"{plural(sum(result.diagrams.values()), 'diagram')} ({counts}){instances}",
+    )
     yield from domain_lines(result.case.domain)
     if result.reason:
         yield Line("Reason", result.reason)
@@ -124,7 +135,11 @@ def _(result: SweepResult) -> Iterator[Block]:
     if result.census is not None:
         yield from _census(result)
     if result.edges is not None:
-        for verdict, label in (("refuted", "Edges that break the claim"), ("unknown", "Undecided"), ("vacuous", "Vacuous with")):
+        for verdict, label in (
+            ("refuted", "Edges that break the claim"),
+            ("unknown", "Undecided"),
+            ("vacuous", "Vacuous with"),
+        ):
             edges = [row["edge"] for row in result.edges if row["verdict"] == verdict]
             if edges or verdict == "refuted":
                 yield Listing(label, edges or ["none"])
@@ -136,9 +151,15 @@ def _(result: SweepResult) -> Iterator[Block]:
 
 def _census(result: SweepResult) -> Iterator[Block]:
     counts = {(row["nodes"], row["singly_connected"], row["verdict"]): row["count"] for row in result.census or ()}
-    verdicts = [v for v in ("proved", "refuted", "unknown", "vacuous") if v in ("proved", "refuted", *(key[2] for key in counts))]
+    verdicts = [
+        v
+        for v in ("proved", "refuted", "unknown", "vacuous")
+        if v in ("proved", "refuted", *(key[2] for key in counts))
+    ]
     groups = sorted({key[:2] for key in counts}, key=lambda group: (group[0], not group[1]))
-    rows = [[str(n), "yes" if tree else "no", *(f"{counts.get((n, tree, v), 0):,}" for v in verdicts)] for n, tree in groups]
+    rows = [
+        [str(n), "yes" if tree else "no", *(f"{counts.get((n, tree, v), 0):,}" for v in verdicts)] for n, tree in groups
+    ]
     yield Table(["nodes", "singly-connected", *verdicts], rows)
     if result.survivors:
         yield Listing(f"Proved although there is a cycle ({len(result.survivors):,})", result.survivors, BRIEF_LIST)
@@ -152,7 +173,11 @@ def _census(result: SweepResult) -> Iterator[Block]:
 @tell.register
 def _(diagram: Diagram) -> Iterator[Block]:
     both = sum(edge.bidirected for edge in diagram.edges)
-    sizes = (plural(len(diagram.nodes), "node"), plural(len(diagram.edges) - both, "directed edge"), plural(both, "bidirected edge"))
+    sizes = (
+        plural(len(diagram.nodes), "node"),
+        plural(len(diagram.edges) - both, "directed edge"),
+        plural(both, "bidirected edge"),
+    )
     yield Title("diagram", ", ".join(sizes))
     yield Pictures("", [diagram])
     roles = {"Nodes": diagram.nodes, "Latent": diagram.ordered(diagram.latent), "Exposure": diagram.exposures}

@@ -67,7 +67,9 @@ class Casework:
         if (second := self.close(system.given(~atom), guesses, tried)) is None:
             return None
         texts = [system.knowledge.ring.texts[f] for f in sorted([*atom.odd, *atom.even, *atom.even])]
-        return _trimmed(start, groups, [{"split": texts, "relation": RELATION_NAMES[atom.signs], "then": first, "else": second}])
+        return _trimmed(
+            start, groups, [{"split": texts, "relation": RELATION_NAMES[atom.signs], "then": first, "else": second}]
+        )
 
     def _signs(self, system: System, tried: frozenset[int]) -> Iterator[list[Json]]:
         """Lemmas on the factors that the open alternatives and the undecided products ask about."""

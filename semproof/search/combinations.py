@@ -88,7 +88,9 @@ def _balance(columns: list[Column]) -> dict[int, fmpq] | None:
     indices = np.array([row for column in cells for row in column], np.int32)
     values = np.array([float(c / size) for column, size in zip(cells, sizes) for c in column.values()])
     count = len(cells)
-    solver.addCols(count, np.ones(count), np.zeros(count), np.full(count, np.inf), len(values), starts[:-1], indices, values)
+    solver.addCols(
+        count, np.ones(count), np.zeros(count), np.full(count, np.inf), len(values), starts[:-1], indices, values
+    )
     solver.run()
     if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
         return None

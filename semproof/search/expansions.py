@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
+from flint import fmpq
+
 from semproof.algebra.ratios import Polynomial, Ring
 from semproof.kernel.signs import NEG, POS, ZERO, Knowledge
 
@@ -29,6 +31,19 @@ class Bound:
     slope: Polynomial
     offset: Polynomial
 
+    @property
+    def is_constant(self) -> bool:
+        return self.slope.is_constant() and self.offset.is_constant()
+
+
+def _tighter(a: Bound, b: Bound) -> bool:
+    """Of two constant bounds on the same side."""
+
+    def room(bound: Bound) -> tuple[fmpq, int]:
+        return bound.offset.leading_coefficient() / abs(bound.slope.leading_coefficient()), bound.fact.signs & ZERO
+
+    return a.is_constant and b.is_constant and room(a) < room(b)
+
 
 @dataclass
 class Expansion:
@@ -39,10 +54,18 @@ class Expansion:
 
     multiplier: list[Polynomial]
     terms: list[tuple[Polynomial, list[Polynomial]]]
-    eliminates: int | None
+    eliminates: int  # a variable that the coefficients lack; or ~v, once the odd powers of v are squared away
     free_terms: bool = False  # all but the first are zero, whatever their coefficients
     between: tuple[Bound, Bound] | None = None
     whole: bool = False  # factoring the last coefficient would only lead back to the polynomial
+
+    @property
+    def degree(self) -> int:
+        return max(len(known) for _, known in self.terms)
+
+    @property
+    def has_simple_bound(self) -> bool:
+        return all(len(bound) <= 2 for bound in self.terms[-1][1][:1])
 
     @property
     def goals(self) -> list[Polynomial]:
@@ -81,6 +104,13 @@ class Expander:
         """In how many facts each variable occurs."""
         return {v: sum(v in fact.variables for fact in self.facts) for v in range(self.ring.size)}
 
+    def is_fact(self, polynomial: Polynomial) -> bool:
+        return len(polynomial) > 1 and str(polynomial / abs(polynomial.leading_coefficient())) in self._fact_texts
+
+    @cached_property
+    def _fact_texts(self) -> set[str]:
+        return {str(fact.polynomial / abs(fact.polynomial.leading_coefficient())) for fact in self.facts}
+
     def mirrored(self, polynomial: Polynomial, v: int) -> Polynomial:
         return polynomial.compose(*(-x if i == v else x for i, x in enumerate(self.ring.factors[: self.ring.size])))
 
@@ -92,7 +122,8 @@ class Expander:
             own = x**step if step == 2 or not signs & NEG else -x
             if step == 2 or not (signs & NEG and signs & POS):
                 facts.insert(0, Fact(own, signs & ZERO | POS, frozenset(), frozenset([v])))
-            self._bounds[v, step] = [bound for fact in facts if (bound := self._bound(fact, v, step))]
+            found = [bound for fact in facts if (bound := self._bound(fact, v, step))]
+            self._bounds[v, step] = [(b, d) for b, d in found if not any(_tighter(c, b) for c, e in found if e == d)]
         return self._bounds[v, step]
 
     def _bound(self, fact: Fact, v: int, step: int) -> tuple[Bound, int] | None:
@@ -100,7 +131,7 @@ class Expander:
         if step == 2 and polynomial.degrees()[v] == 1:
             # The product of two mirrored bounds is a bound on the square.
             polynomial *= self.mirrored(polynomial, v)
-            if len(polynomial) == 1 or (signs := self.sign(polynomial)) & NEG and signs & POS:
+            if len(polynomial) == 1 or ((signs := self.sign(polynomial)) & NEG and signs & POS):
                 return None
             polynomial = -polynomial if signs & NEG else polynomial
             fact = Fact(polynomial, signs & ZERO | POS * (signs != ZERO), fact.factors, fact.variables)
@@ -121,20 +152,24 @@ class Expander:
         def usable(v: int, step: int) -> list[tuple[Bound, int]]:
             return [(b, d) for b, d in self.bounds(v, step) if not b.fact.variables & gone]
 
-        for v, step in ((v, step) for v in variables for step in steps[v]):
-            for bound, _ in usable(v, step):
-                if bound.fact.signs == ZERO:
-                    yield self._about(p, v, step, bound)
+        for v in variables:
+            for step in steps[v]:
+                yield from (self._about(p, v, step, b) for b, _ in usable(v, step) if b.fact.signs == ZERO)
         for v in sorted(variables, key=lambda v: (self.constrained[v] == 0, self.constrained[v])):
             for step in steps[v]:
                 bounds = [(bound, direction) for bound, direction in usable(v, step) if bound.fact.signs != ZERO]
                 lower, upper = ([b for b, direction in reversed(bounds) if direction == d][:3] for d in (POS, NEG))
                 yield from (self._between(p, v, step, low, high) for low, high in product(lower, upper))
-                yield from (self._about(p, v, step, bound) for bound in (*lower, *upper))
+                is_boxed = all(any(bound.is_constant for bound in side) for side in (lower, upper))
+                for bound in (*lower, *upper):
+                    # Half of a box is weaker than the box, unless the slope in that direction is a known fact.
+                    option = self._about(p, v, step, bound)
+                    if not (is_boxed and bound.is_constant) or self.is_fact(option.goals[-1]):
+                        yield option
                 if lower or upper:
                     break
 
-    def last_resorts(self, p: Polynomial) -> Iterator[Expansion]:
+    def last_resorts(self, p: Polynomial, gone: frozenset[int]) -> Iterator[Expansion]:
         """Completing a square, and comparing the even and the odd part in one variable by their squares."""
         degrees, ring = p.degrees(), self.ring
         variables = [v for v in range(ring.size) if degrees[v] > 0]
@@ -146,11 +181,14 @@ class Expander:
                 root = 2 * a * ring.factors[v] ** step + b
                 discriminant = 4 * ring.product([a, c]) - ring.product([b, b])
                 yield Expansion([4 * a], [(ring.context.constant(1), [root, root]), (discriminant, [])], v)
-        for v in (v for v in variables if self.constrained[v]):
+        for v in variables:
+            on_square, on_itself = ({bound.fact.factors for bound, _ in self.bounds(v, step)} for step in (2, 1))
+            if ~v in gone or not any(len(factors) == 1 for factors in on_square - on_itself):
+                continue
             mirror = self.mirrored(p, v)
             for part, difference in ((p + mirror, mirror), (p - mirror, -mirror)) if mirror not in (p, -p) else ():
                 terms = [(ring.context.constant(1), [p, p]), (ring.product([p, difference]), [])]
-                yield Expansion([part], terms, None, whole=True)
+                yield Expansion([part], terms, ~v, whole=True)
 
     def _about(self, p: Polynomial, v: int, step: int, bound: Bound) -> Expansion:
         """Taylor expansion in the bound B: with u = (B - offset)/slope."""
@@ -174,7 +212,9 @@ class Expander:
         return Expansion([gap] * degree, [(c, known) for c, known in zip(found, powers) if c], v, between=(low, high))
 
 
-def _homogenize(ring: Ring, parts: list[Polynomial], top: list[Polynomial], bottom: list[Polynomial]) -> list[Polynomial]:
+def _homogenize(
+    ring: Ring, parts: list[Polynomial], top: list[Polynomial], bottom: list[Polynomial]
+) -> list[Polynomial]:
     """The coefficients in t of the sum of parts[k] * top(t)^k * bottom(t)^(n-k), by Horner's rule."""
     zero = ring.context.constant(0)
 

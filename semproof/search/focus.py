@@ -26,7 +26,7 @@ def edges_by_parameter(diagram: Diagram) -> dict[str, list[Edge]]:
 class Focus:
     """The ancestors of what the conditions mention. A range for one parameter elsewhere is set aside."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, *, everything: bool = False) -> None:
         self.whole, edges = problem, edges_by_parameter(problem.diagram)
 
         def nodes_of(formula: Expr) -> set[str]:
@@ -35,9 +35,13 @@ class Focus:
             return {*ends, *(node for leaf in found for node in nodes_in(leaf))}
 
         free, last = set(free_leaves(problem)), len(problem.conditions) - 1
-        mentions = [nodes_of(formula) for formula in problem.conditions]
-        is_range = [i < last and len(found := leaves(f)) == 1 and found[0] in free for i, f in enumerate(problem.conditions)]
-        self.nodes = ancestors(problem.diagram, {n for nodes, skip in zip(mentions, is_range) if not skip for n in nodes})
+        is_range = [
+            i < last and len(found := leaves(f)) == 1 and found[0] in free for i, f in enumerate(problem.conditions)
+        ]
+        mentioned = (
+            node for formula, skip in zip(problem.conditions, is_range) if not skip for node in nodes_of(formula)
+        )
+        self.nodes = ancestors(problem.diagram, problem.diagram.nodes if everything else mentioned)
         diagram = problem.diagram.induced(self.nodes)
         inside = set(free_leaves(Problem(diagram, problem.standardized, ())))
         self.ignored = [i for i, f in enumerate(problem.conditions) if is_range[i] and leaves(f)[0] not in inside]

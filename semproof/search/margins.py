@@ -11,6 +11,7 @@ from semproof.algebra.moments import Field
 from semproof.kernel.points import free_leaves, moments_at
 from semproof.language.case import Problem
 from semproof.language.syntax import Expr, Leaf, Number, Op, Parameter, exponent_of
+from semproof.text import as_float
 
 Floats = NDArray[np.float64]
 Lookup = Callable[[Leaf], Floats]
@@ -25,7 +26,7 @@ def _total(terms: Sequence[Floats]) -> Floats:
 
 
 def _constant(value: Fraction) -> Floats:
-    return np.array([float(max(-1e300, min(value, 1e300)))])
+    return np.array([as_float(value)])
 
 
 FLOATS: Field[Floats] = Field(_constant, lambda terms: total if (total := _total(terms)).any() else None)

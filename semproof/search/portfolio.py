@@ -13,6 +13,7 @@ from semproof.kernel.relaxations import cases
 from semproof.kernel.translation import Translation
 from semproof.language.case import Problem
 from semproof.search.clock import Clock, OutOfTime
+from semproof.search.focus import Focus
 from semproof.search.proofs import Plan, ProofSearch
 from semproof.search.solver import solve
 from semproof.search.witnesses import WitnessSearch
@@ -58,7 +59,7 @@ class _Case:
 
     def __init__(self, problem: Problem, clock: Clock, simplify: bool) -> None:
         self.problem, self.clock, self.simplify = problem, clock, simplify
-        self.proofs = ProofSearch(problem, clock)
+        self.proofs = ProofSearch(Focus(problem), clock)
         self.proof: Json | None = None
 
     @cached_property
@@ -68,9 +69,7 @@ class _Case:
     def advance(self, level: int) -> Witness | None:
         for finds_proof, method in () if self.proof else self._methods(level):
             self.clock.check()
-            import os, time; t=time.time()
             found = method()
-            if os.environ.get("SPDEBUG"): print(level, getattr(method,'func',method).__name__, [a if not isinstance(a,list) else [(p.head['variables'],*(k for k in p.head if k in('regress','unstandardize'))) for p in a] for a in getattr(method,'args',())], bool(found), round(time.time()-t,3))
             if found and not finds_proof:
                 return found
             self.proof = self.proof or found
@@ -89,13 +88,19 @@ class _Case:
         yield False, partial(self.witnesses.optimize, min(40 * level, 300))
         yield False, partial(self.witnesses.slices, min(6 * level**2, 60), 1 + level)
         yield False, partial(self._solve_exactly, work, budget, level - 1)
-        yield True, partial(proofs.certify, self._plans() + proofs.by_graph, level, budget)
-        yield True, partial(proofs.ask_solver, [plan for plan in self._plans() if plan.is_relaxed], work, budget, level - 1)
+        plans = self._plans()
+        yield True, partial(self.proofs.certify, plans + self.proofs.by_graph, level, budget)
+        yield (
+            True,
+            partial(self.proofs.ask_solver, [plan for plan in plans if plan.is_relaxed], work, budget, level - 1),
+        )
         yield False, partial(self.witnesses.wide_points, min(4096 * level, 32768))
 
     def _plans(self) -> list[Plan]:
-        proofs = self.proofs
-        return [*proofs.by_algebra, *proofs.further, *proofs.on_whole_diagram * (self.witnesses.focus is None)]
+        if self.witnesses.focus.nodes != self.proofs.focus.nodes:
+            # The nodes that the claim does not mention turned out to narrow the domain.
+            self.proofs = ProofSearch(self.witnesses.focus, self.clock)
+        return [*self.proofs.by_algebra, *self.proofs.further]
 
     def _solve_exactly(self, work: int, budget: float, seed: int) -> Witness | None:
         """z3 on the problem as it stands, where a solution is a model."""
@@ -114,8 +119,9 @@ class _Case:
             return witness
         with suppress(OutOfTime):
             clock = Clock(self.clock.left / 2)
+            plans = self._plans()
             for level in (1, 2):
-                if proof := self.proofs.certify(self._plans(), level, BUDGET * 6, clock):
+                if proof := self.proofs.certify(plans, level, BUDGET * 6, clock):
                     self.proof = proof
                     break
         return None

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 
-from semproof.algebra.ratios import Polynomial, Ratio
+from semproof.algebra.ratios import Polynomial, Ratio, are_conjugate
 from semproof.kernel.proofs import factored
 from semproof.kernel.rejection import Json
-from semproof.kernel.signs import NEG, NONZERO, POS, ZERO, Atom, Knowledge, sign_of_sum
+from semproof.kernel.signs import ANY, NEG, NONZERO, POS, ZERO, Atom, Knowledge, sign_of_sum
 from semproof.search.expansions import Expander, Expansion, facts_of
 from semproof.search.probes import Probe, can_be_negative, draw_probes
 
@@ -50,6 +50,7 @@ class SignProver:
         self.failed: set[tuple[str, frozenset[int]]] = set()
         self.attempts = 0
         self._separate_pairs()
+        self._sign_variables()
         self.facts = facts_of(self.knowledge)
         self.expander = Expander(self.knowledge, self.facts)
 
@@ -74,6 +75,20 @@ class SignProver:
                     self._record([f + g, f], [[f, f], [f, g]])
                     self._record([f + g, g], [[g, g], [f, g]])
         self.knowledge.settle()
+
+    def _sign_variables(self) -> None:
+        """From a >= 0.7 to a > 0."""
+        for factor in list(self.knowledge.stated):
+            p, (v, *others) = self.ring.factors[factor], self.ring.variables[factor]
+            if (
+                not others
+                and len(p) == 2
+                and p.total_degree() == 1
+                and self.knowledge.of_factor(v) & NONZERO == NONZERO
+            ):
+                offset = p.subs({v: 0})
+                if sign_of_sum([self.sign(p), self.sign(-offset)]) != ANY:
+                    self._record([p - offset], [[p], [-offset]])
 
     def _record(self, product: list[Polynomial], terms: list[list[Polynomial]], strict: bool = False) -> None:
         ratios = [factored(self.ring, term) for term in terms]
@@ -103,13 +118,23 @@ class SignProver:
         if can_be_negative(p, self.probes):
             return False
         unknown = [f for f, e in ratio.powers.items() if e % 2 and self.knowledge.of_factor(f) & NONZERO == NONZERO]
-        for factor in [] if whole else sorted(unknown, key=lambda f: len(self.ring.factors[f]))[:-1]:
-            q = self.ring.factors[factor]
-            if any(not can_be_negative(s * q, self.probes) and self._expand(s * q, gone) for s in (1, -1)):
-                unknown.remove(factor)
-        rest = Ratio(ratio.scale, {f: 1 for f, e in ratio.powers.items() if e % 2 and f not in unknown})
-        q = self.ring.product(self.ring.factors[f] for f in unknown)
-        return self._expand(-q if self.knowledge.of_ratio(rest) & NEG else q, gone, whole=whole) and not self.sign(p) & NEG
+        known = Ratio(ratio.scale, {f: 1 for f, e in ratio.powers.items() if e % 2 and f not in unknown})
+        is_negative = bool(self.knowledge.of_ratio(known) & NEG)
+        *others, last = [self.ring.product(self.ring.factors[f] for f in unknown)] if whole else self._blocks(unknown)
+        for q in others:
+            sign = next(
+                (s for s in (1, -1) if not can_be_negative(s * q, self.probes) and self._expand(s * q, gone)), 0
+            )
+            last, is_negative = last if sign else last * q, is_negative ^ (sign < 0)
+        return self._expand(-last if is_negative else last, gone, whole=whole) and not self.sign(p) & NEG
+
+    def _blocks(self, factors: list[int]) -> list[Polynomial]:
+        """The factors, smallest first, with a pair such as 1 - a*b and 1 + a*b put together again."""
+        blocks: list[Polynomial] = []
+        for q in sorted((self.ring.factors[f] for f in factors), key=len):
+            twin = next((i for i, other in enumerate(blocks) if are_conjugate(q, other)), None)
+            blocks.append(q if twin is None else blocks.pop(twin) * q)
+        return blocks
 
     def _expand(self, p: Polynomial, gone: frozenset[int], *, whole: bool = False) -> bool:
         if not self.sign(p) & NEG:
@@ -121,9 +146,9 @@ class SignProver:
         options: Iterable[Expansion] = filter(self._is_plausible, self.expander.expansions(p, gone))
         if len(p) <= RANKED_UP_TO:
             options = sorted(islice(options, 40), key=self._distance)
-        resorts = () if whole else filter(self._is_plausible, self.expander.last_resorts(p))
+        resorts = () if whole else filter(self._is_plausible, self.expander.last_resorts(p, gone))
         for option in chain(islice(options, self.width), islice(resorts, self.width)):
-            if self._follow(p, option, gone if option.eliminates is None else gone | {option.eliminates}):
+            if self._follow(p, option, gone | {option.eliminates}):
                 return True
         self.failed.add(key)
         return False
@@ -134,10 +159,12 @@ class SignProver:
             return False
         return not any(can_be_negative(q, self.probes) for q in goals)
 
-    def _distance(self, option: Expansion) -> tuple[bool, int, int]:
-        """Fewer negative terms are nearer to a proof."""
-        coefficients = [c for goal in option.goals for c in goal.coeffs()]
-        return not option.free_terms, sum(c < 0 for c in coefficients), len(coefficients)
+    def _distance(self, option: Expansion) -> tuple[bool, bool, bool, int, int]:
+        """A linear expansion loses nothing, nor does a constant bound; fewer negative terms are nearer to a proof."""
+        coefficients = [c for goal in option.goals if not self.expander.is_fact(goal) for c in goal.coeffs()]
+        negative = sum(c < 0 for c in coefficients)
+        is_lossy = bool(negative) and not self.probes and not option.has_simple_bound
+        return not option.free_terms, bool(negative) and option.degree > 1, is_lossy, negative, len(coefficients)
 
     def _follow(self, p: Polynomial, option: Expansion, gone: frozenset[int]) -> bool:
         strict = False
@@ -157,7 +184,9 @@ class SignProver:
         terms = [[coefficient, *known] for coefficient, known in option.terms]
         if option.between and is_closed and len(terms) > 1:
             # Both bounds cannot be met at once, so positive end coefficients make the sum positive.
-            ends = [(c, known) for c, known in (option.terms[0], option.terms[-1]) if known.count(known[0]) == len(known)]
+            ends = [
+                (c, known) for c, known in (option.terms[0], option.terms[-1]) if known.count(known[0]) == len(known)
+            ]
             strict = len(ends) == 2 and all(self.sign(c) == POS for c, _ in ends)
         self._record([*option.multiplier, p], terms, strict)
         if strict:

@@ -9,7 +9,8 @@ from semproof.kernel.signs import NEG, POS, ZERO, Knowledge
 from semproof.search.expansions import Fact
 
 Probe = list[fmpq]
-DRAWS, ENOUGH = 120, 10
+DRAWS, ENOUGH = 120, 12
+NUDGE = fmpq(1, 1009)
 SIZES = [
     [fmpq(n, 97) for n in range(3, 95, 7)],
     [fmpq(n, 7) for n in range(2, 20)],
@@ -28,7 +29,15 @@ def draw_probes(knowledge: Knowledge, facts: list[Fact]) -> list[Probe]:
     shared = sorted((fact for fact in facts if len(fact.variables) > 1), key=lambda fact: len(fact.polynomial))
     values = [[[sign * size for size in sizes for sign in signs] for sizes in SIZES] for signs in choices]
     for v in (v for v in range(ring.size) if own[v]):
-        kept = [[x for x in pool if all(f.polynomial.subs({v: x}).leading_coefficient() >= 0 for f in own[v])] for pool in values[v]]
+        # A bound that is tight fails first near the ends of a range.
+        lines = [[c.leading_coefficient() for c in ring.coefficients(fact.polynomial, v)] for fact in own[v]]
+        ends = [-line[0] / line[1] + nudge for line in lines if len(line) == 2 for nudge in (NUDGE, -NUDGE)]
+        ends = [x for x in ends if (x > 0) - (x < 0) in choices[v]]
+        values[v] = [values[v][0] + ends, values[v][1], ends, values[v][3] + ends * 4]
+        kept = [
+            [x for x in pool if all(f.polynomial.subs({v: x}).leading_coefficient() >= 0 for f in own[v])]
+            for pool in values[v]
+        ]
         if not (anywhere := [x for pool in kept for x in pool]):
             return []
         values[v] = [pool or anywhere for pool in kept]

@@ -52,9 +52,9 @@ class Plan:
 
 
 class ProofSearch:
-    def __init__(self, problem: Problem, clock: Clock) -> None:
-        self.problem, self.clock, self.focus = problem, clock, Focus(problem)
-        hidden = [node for node in problem.diagram.nodes if node not in self.focus.nodes]
+    def __init__(self, focus: Focus, clock: Clock) -> None:
+        self.problem, self.clock, self.focus = focus.whole, clock, focus
+        hidden = [node for node in self.problem.diagram.nodes if node not in self.focus.nodes]
         self.base: Json = {"ignore": self.focus.ignored, "marginalize": hidden}
 
     def _plan(self, relaxation: Json, uses: list[Use], variables: str) -> Plan:
@@ -102,11 +102,6 @@ class ProofSearch:
             orderings = rewriter.orderings(strict=True)
             plans.append(self._plan(self.base, [*rewriter.uses, *orderings], "quantities"))
         return plans
-
-    @cached_property
-    def on_whole_diagram(self) -> list[Plan]:
-        """For when the nodes that the claim does not mention narrow the domain."""
-        return [] if self.focus.is_whole else [self._plan({}, [], "parameters")]
 
     def certify(self, plans: list[Plan], level: int, budget: float, clock: Clock | None = None) -> Json | None:
         clock = clock or self.clock

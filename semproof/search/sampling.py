@@ -27,7 +27,9 @@ SIMPLE = sorted({Fraction(p, q) for p in range(-10, 11) for q in range(1, 11)}, 
 
 @cache
 def _simple_values(is_variance: bool, may_vanish: bool, below_one: bool) -> list[Fraction]:
-    allowed = (v for v in SIMPLE if (v > 0 or (not is_variance and (v or may_vanish))) and not (below_one and abs(v) >= 1))
+    allowed = (
+        v for v in SIMPLE if (v > 0 or (not is_variance and (v or may_vanish))) and not (below_one and abs(v) >= 1)
+    )
     return list(allowed)
 
 
@@ -61,7 +63,9 @@ class Sampler:
         parts = [part for formula in self.own[leaf] for part in walk(formula)]
         sides = [side for part in parts if isinstance(part, Op) and part.name in COMPARISONS for side in part.args]
         constants = [abs(float(evaluate(side, np.asarray, [])[0])) for side in sides if not leaves(side)]
-        constants += [float(abs(part.value)) for part in parts if isinstance(part, Number) and abs(part.value) < LARGEST]
+        constants += [
+            float(abs(part.value)) for part in parts if isinstance(part, Number) and abs(part.value) < LARGEST
+        ]
         marks = sorted({s * c**p for c in constants if 0 < c < LARGEST for s in (1, -1) for p in (1, 0.5)})
         exact = [Fraction(mark).limit_denominator(10**9) for mark in marks if mark > 0 or not is_variance]
         options = [*plain, *exact, *_simple_values(is_variance, may_vanish, False)] if marks else plain

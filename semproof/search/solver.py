@@ -54,7 +54,7 @@ def _real(value: Any) -> Real:
     digits = 1
     while True:
         unit = fmpq(1, 10**digits)
-        middle = (fmpq(value.approx(digits + 1).as_string()) / unit).round() * unit
+        middle = (fmpq(value.approx(digits + 1).as_string()) / unit + fmpq(1, 2)).floor() * unit
         low, high = middle - unit, middle + unit
         roots = [Root(tuple(p.coeffs()), low, high) for p, _ in factors if p(low) * p(high) <= 0]
         if len(roots) == 1 and roots[0].is_isolated:

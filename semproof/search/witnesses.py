@@ -27,27 +27,27 @@ EASY = 8  # a number of this complexity is not worth another solver call
 class WitnessSearch:
     def __init__(self, problem: Problem, clock: Clock, *, simplify: bool = True) -> None:
         self.whole, self.clock, self.simplify = problem, clock, simplify
-        self.focus: Focus | None = Focus(problem)
-        self.problem = self.focus.problem
-        self.sampler = Sampler(self.problem)
-        self.best = np.empty((len(self.sampler.leaves), 0))
+        self._look_at(Focus(problem))
+
+    def _look_at(self, focus: Focus) -> None:
+        self.focus, self.problem, self.sampler = focus, focus.problem, Sampler(focus.problem)
+        self.best: Floats = np.empty((len(self.sampler.leaves), 0))
 
     def scores(self, rows: Floats) -> Floats:
         return Batch(self.problem, rows).scores
 
     def accept(self, values: Values) -> Witness | None:
         """The witness for the whole diagram, if the kernel finds the values a model."""
-        is_partial = self.focus is not None and not self.focus.is_whole
+        is_partial = not self.focus.is_whole
         if is_partial and Point(self.problem, values).fault():
             return None
-        for extended in self.focus.extensions(values) if self.focus else [values]:
+        for extended in self.focus.extensions(values):
             if not (point := Point(self.whole, extended)).fault():
                 check_witness(self.whole, witness := point.witness())
                 return witness
         if is_partial:
             # The rest of the diagram narrows the domain, so from now on search all of it.
-            self.focus, self.problem, self.sampler = None, self.whole, Sampler(self.whole)
-            self.best = np.empty((len(self.sampler.leaves), 0))
+            self._look_at(Focus(self.whole, everything=True))
         return None
 
     def among(self, rows: Floats) -> Witness | None:
@@ -68,10 +68,14 @@ class WitnessSearch:
     def wide_points(self, count: int) -> Witness | None:
         count = max(256, min(count, 4_000_000 // (1 + len(self.problem.diagram.nodes) ** 2)))
         sampler = self.sampler
-        return self.among(np.hstack([sampler.grid(count // 4), sampler.spread(count // 2, 2), sampler.spread(count // 4, 5)]))
+        return self.among(
+            np.hstack([sampler.grid(count // 4), sampler.spread(count // 2, 2), sampler.spread(count // 4, 5)])
+        )
 
     def optimize(self, generations: int) -> Witness | None:
-        start = np.hstack([self.best[:, self.sampler.random.random(self.best.shape[1]) < 0.1], self.sampler.spread(160, 1.5)])
+        start = np.hstack(
+            [self.best[:, self.sampler.random.random(self.best.shape[1]) < 0.1], self.sampler.spread(160, 1.5)]
+        )
         return self.among(self.sampler.evolve(start, self.scores, generations, 1e-6))
 
     def exact_points(self, count: int) -> Witness | None:
@@ -88,13 +92,18 @@ class WitnessSearch:
         sampler, irrational = self.sampler, None
         rows = np.hstack([sampler.grid(256), self.best])
         batch = Batch(self.problem, rows)
-        columns = [*np.flatnonzero(batch.admissibility[:256] > 0)[: count // 2], *np.argsort(-batch.scores, kind="stable")]
+        columns = [
+            *np.flatnonzero(batch.admissibility[:256] > 0)[: count // 2],
+            *np.argsort(-batch.scores, kind="stable"),
+        ]
         movable = [i for i, simple in enumerate(sampler.simple) if len(simple) > 1]
         for attempt, column in enumerate(columns[:count] if movable else []):
             self.clock.check()
             free = self._unknowns(rows[:, [column]], movable, attempt % most_free)
             pinned = {
-                leaf: rational(Fraction(x).limit_denominator(10**9 if leaf in sampler.own else 20) or sampler.simple[i][0])
+                leaf: rational(
+                    Fraction(x).limit_denominator(10**9 if leaf in sampler.own else 20) or sampler.simple[i][0]
+                )
                 for i, (leaf, x) in enumerate(zip(sampler.leaves, rows[:, column]))
                 if i not in free
             }
@@ -103,7 +112,7 @@ class WitnessSearch:
                 irrational = irrational or values
             elif values:
                 return self.from_solver(values)
-        return irrational and self.from_solver(irrational)
+        return self.from_solver(irrational) if irrational else None
 
     def _unknowns(self, column: Floats, movable: list[int], extra: int) -> set[int]:
         """For each equation a parameter that it depends on, and some more at random."""
@@ -138,10 +147,10 @@ class WitnessSearch:
             for number in map(rational, simple[:3]):
                 if values[leaf] != number and (calls := calls - 1) < 0:
                     break
-                if found := values if values[leaf] == number else self._solve(pinned | {leaf: number}):
-                    if _hardest(found.values()) < np.inf or _hardest(values.values()) == np.inf:
-                        values, pinned[leaf] = found, number
-                        break
+                found = values if values[leaf] == number else self._solve(pinned | {leaf: number})
+                if found and (_hardest(found.values()) < np.inf or _hardest(values.values()) == np.inf):
+                    values, pinned[leaf] = found, number
+                    break
         return self.accept({leaf: values[leaf] for leaf in self.sampler.leaves})
 
 

@@ -131,7 +131,9 @@ class Crew:
             raise (InputError if status == "refused" else WorkerFailed)(value)
         return value
 
-    def map(self, function: Callable[[A], B], items: Iterable[A], jobs: int, executor: Executor | None = None) -> Generator[B]:
+    def map(
+        self, function: Callable[[A], B], items: Iterable[A], jobs: int, executor: Executor | None = None
+    ) -> Generator[B]:
         """Results in order, from `jobs` items at a time. Leaving early stops whatever is still running."""
         pending: deque[Future[B]] = deque()
         with ThreadPoolExecutor(jobs) as threads:

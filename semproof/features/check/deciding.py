@@ -53,7 +53,9 @@ def _decide(case: Case, clock: Clock) -> Result:
         cause = vacuity_cause(case, proofs, clock)
         return Result("vacuous", case, reason=cause, certificate=certificate)
     on_solver = any(no_model.on_solver for _, no_model in found)
-    return Result("proved", case, trust="solver" if on_solver else "certificate", caveats=caveats(case), certificate=certificate)
+    return Result(
+        "proved", case, trust="solver" if on_solver else "certificate", caveats=caveats(case), certificate=certificate
+    )
 
 
 def refutation(case: Case, failure: Failure) -> Result:
@@ -74,7 +76,9 @@ def find_failure(
 
     def attempt(indices: Iterable[int], rounds: int | None, is_screened: bool) -> Failure | None:
         for index in indices:
-            found = satisfy(everything[index].is_false, clock, simplify=simplify, rounds=rounds, is_screened=is_screened)
+            found = satisfy(
+                everything[index].is_false, clock, simplify=simplify, rounds=rounds, is_screened=is_screened
+            )
             if isinstance(found, Found):
                 return Failure(everything[index], found.witness)
             if found:
@@ -150,6 +154,6 @@ def _substance(instance: Instance, clock: Clock, rounds: int) -> Json | None:
     for name, problem in zip(names, instance.substance):
         found = satisfy(problem, clock, simplify=False, rounds=rounds)
         if not isinstance(found, Found):
-            return found and {name: found.proofs}
+            return {name: found.proofs} if found else None
         points.append(found.witness)
     return {"points": points}

@@ -14,13 +14,11 @@ from semproof.language.printer import show
 from semproof.language.syntax import (
     COMPARISONS,
     Coef,
-    ErrorVariance,
     EveryCoef,
     Expr,
     Name,
     Number,
     Op,
-    Parameter,
     Query,
     exponent_of,
     walk,

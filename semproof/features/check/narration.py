@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from semproof.algebra.ratios import Ratio
-from semproof.kernel.constraints import Constraint, System
+from semproof.kernel.constraints import Constraint, Junction, System, junction
 from semproof.kernel.proofs import after, factored, read_product, translation_of
 from semproof.kernel.rejection import Json
 from semproof.kernel.relaxations import cases
@@ -33,7 +33,6 @@ REASONS = {
     "positive-definite": "the errors are positive definite",
 }
 LONGEST_POLYNOMIAL = 160
-MOST_INSTANCES = 3
 
 
 def narrate(case: Case, proofs: list[Json]) -> list[str]:
@@ -107,11 +106,15 @@ class _Narrator:
         return "*".join(parts) or "1"
 
     def ratio(self, ratio: Ratio) -> str:
-        top, bottom = ([self.ring.texts[f] for f, e in sorted(ratio.powers.items()) for _ in range(s * e)] for s in (1, -1))
+        top, bottom = (
+            [self.ring.texts[f] for f, e in sorted(ratio.powers.items()) for _ in range(s * e)] for s in (1, -1)
+        )
         top = [str(abs(ratio.scale))] * (abs(ratio.scale) != 1) + top
         text = self.product(top)
         text = f"({text})" if len(top) == 1 and " " in text and (bottom or ratio.scale < 0) else text
-        return "-" * (ratio.scale < 0) + text + f"/({self.product(bottom)})" * bool(bottom)
+        divisor = self.product(bottom)
+        divisor = f"({divisor})" if len({*bottom}) > 1 or (re.search("[ *]", divisor) and len(bottom) == 1) else divisor
+        return "-" * (ratio.scale < 0) + text + f"/{divisor}" * bool(bottom)
 
     def constraint(self, constraint: Constraint) -> str:
         if isinstance(constraint, Atom):
@@ -124,14 +127,13 @@ class _Narrator:
         yield from self.sides(assumed)
         system = self.translation.system
         if system.is_closed:
-            yield "Each factor has a known sign (a square, a variance or a sum of terms of one sign), so the claim holds."
+            yield "The domain gives each factor its sign, so the claim holds."
         else:
-            yield f"Suppose the claim false. With the domain, that takes {_clipped(self.constraint(self.essentials(system)))}."
+            needs = _clipped(self.constraint(self.essentials(system)))
+            yield f"Suppose the claim false. With the domain, that takes {needs}."
             yield from self.steps(system, steps)
 
     def essentials(self, system: System) -> Constraint:
-        from semproof.kernel.constraints import Junction, junction
-
         whole = system.everything()
         parts = whole.parts if isinstance(whole, Junction) and whole.is_and else (whole,)
         dull = [p for p in parts if isinstance(p, Atom) and max(p.odd | p.even) < self.ring.size and len(p.odd) == 1]
@@ -150,6 +152,9 @@ class _Narrator:
             if inner != list(comparison.args):
                 shown = [(term, value) for term, value in zip(inner, (left, right)) if value.powers]
                 yield from (f"{_clipped(show(term))} = {_clipped(self.ratio(value))}." for term, value in shown)
+                if any(isinstance(side, Op) and side.name == "abs" for side in comparison.args):
+                    squares = self.ring.sum([left, -right]) * self.ring.sum([left, right])
+                    yield f"The left side squared less the right side squared is {_clipped(self.ratio(squares))}."
             else:
                 yield f"The left side less the right side is {_clipped(self.ratio(self.ring.sum([left, -right])))}."
 
@@ -172,5 +177,7 @@ class _Narrator:
         terms = [factored(self.ring, read_product(self.ring, term)) for term in step["sum"]]
         signs = {system.knowledge.of_ratio(term) for term in terms} - {ZERO}
         word = "zero" if not signs else "of unknown sign" if ANY in signs else SIGN_WORDS[max(signs, key=int.bit_count)]
-        total = " + ".join(f"({text})" if (text := self.product(term)).startswith("-") else text for term in step["sum"])
+        total = " + ".join(
+            f"({text})" if (text := self.product(term)).startswith("-") else text for term in step["sum"]
+        )
         return f"{self.product(step['product'])} = {_clipped(total)}, where each term is {word}."

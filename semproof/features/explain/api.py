@@ -35,7 +35,8 @@ def explain(
         closed, reason = call(job, domain, term, seconds=left), "the closed form is too long to work out"
     except WorkerFailed as error:
         reason = f"the closed form was not worked out: {error}"
-    return Explanation(domain, term, *closed, structure) if closed else Explanation(domain, term, None, [], structure, reason)
+    formula, signs = closed or (None, [])
+    return Explanation(domain, term, formula, signs, structure, None if closed else reason)
 
 
 def check_theorems(*, max_nodes: int = 6, jobs: int | None = None) -> TheoremCheck:
@@ -51,4 +52,6 @@ def check_theorems(*, max_nodes: int = 6, jobs: int | None = None) -> TheoremChe
                 failures += failed
     except WorkerFailed as error:
         reason = str(error)
-    return TheoremCheck(dict(diagrams), dict(sorted(identities.items())), failures, round(time.perf_counter() - start, 2), reason)
+    return TheoremCheck(
+        dict(diagrams), dict(sorted(identities.items())), failures, round(time.perf_counter() - start, 2), reason
+    )

@@ -4,10 +4,24 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from semproof.algebra.ratios import Polynomial, Ratio, Ring
+from semproof.algebra.ratios import Polynomial, Ratio, Ring, are_conjugate
 from semproof.diagrams.diagram import Diagram
 from semproof.kernel.signs import NEG, POS, Knowledge
-from semproof.language.syntax import Coef, ErrorVariance, Expr, Leaf, Name, Number, Op, Parameter, Query, joined, op, power
+from semproof.language.syntax import (
+    ONE,
+    Coef,
+    ErrorVariance,
+    Expr,
+    Leaf,
+    Name,
+    Number,
+    Op,
+    Parameter,
+    Query,
+    joined,
+    op,
+    power,
+)
 
 
 def surface(leaf: Leaf, diagram: Diagram) -> Expr:
@@ -45,7 +59,7 @@ class Writer:
             p = self.ring.factors[factor]
             for i, (q, other) in enumerate(merged):
                 # (1 - a)(1 + a) reads better as 1 - a^2.
-                if other == exponent and 1 < len(p) == len(q) <= 12 and len(p * q) <= len(p) * (len(p) + 1) // 2 - (len(p) < 3):
+                if other == exponent and len(p) <= 4 and are_conjugate(p, q):
                     merged[i] = p * q, exponent
                     break
             else:
@@ -62,15 +76,14 @@ class Writer:
 
     def ratio(self, ratio: Ratio) -> Expr:
         scale, factors = self.factors(ratio)
-        top, bottom = (
-            [_number(fmpq(size))] * (size != 1)
-            + [self.polynomial(p) if e * side == 1 else power(self.polynomial(p), e * side) for p, e in factors if e * side > 0]
-            for side, size in ((1, abs(scale.p)), (-1, scale.q))
-        )
-        parts: list[Expr] = [*top] or [_number(fmpq(1))]
-        if scale < 0:
-            parts[0] = op("neg", parts[0])
-        return joined("*", parts + ([op("inv", joined("*", [*bottom]))] if bottom else []))
+
+        def side(size: int, direction: int) -> list[Expr]:
+            powers = [(self.polynomial(p), e * direction) for p, e in factors if e * direction > 0]
+            return [*[Number(Fraction(size))] * (size != 1), *(p if e == 1 else power(p, e) for p, e in powers)]
+
+        (first, *rest), bottom = side(abs(int(scale.p)), 1) or [ONE], side(int(scale.q), -1)
+        divisor = [op("inv", joined("*", bottom))] if bottom else []
+        return joined("*", [op("neg", first) if scale < 0 else first, *rest, *divisor])
 
 
 def size_of(expr: Expr) -> int:

@@ -126,7 +126,10 @@ class Tree:
         factors: list[Expr] = []
         for collider in self.colliders(x, y):
             terms = [
-                joined("*", [*self.without_colliders(x, w, u), *self.without_colliders(w, collider, u), op("inv", var(w, u))])
+                joined(
+                    "*",
+                    [*self.without_colliders(x, w, u), *self.without_colliders(w, collider, u), op("inv", var(w, u))],
+                )
                 for w, u in self.openings(collider, given)
             ]
             x, given = collider, given - self.down(collider) - {collider}

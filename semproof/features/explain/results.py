@@ -78,7 +78,12 @@ class Explanation(Outcome):
         return _written(self.structure.sign)
 
     def to_json(self) -> Json:
-        return {"formula": self.formula, "factorization": self.factorization, **super().to_json(), "domain": str(self.domain)}
+        return {
+            "formula": self.formula,
+            "factorization": self.factorization,
+            **super().to_json(),
+            "domain": str(self.domain),
+        }
 
     def evaluate(self, witness: Json, timeout: float = DEFAULT_TIMEOUT) -> str | Json | None:
         """The exact value in a model. On a tree this takes polynomial time, however many terms Equation 7 has."""

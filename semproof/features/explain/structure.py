@@ -4,12 +4,12 @@ from itertools import islice
 from math import prod
 
 from semproof.diagrams.paths import ancestors, reachable, singly_connected
+from semproof.errors import InputError
 from semproof.features.explain.pena import Tree
 from semproof.features.explain.results import Structure
 from semproof.features.explain.wright import open_paths, path_text, product_along
 from semproof.kernel.points import Witness, point_of, write_real
 from semproof.kernel.rejection import Json, Rejected
-from semproof.errors import InputError
 from semproof.language.case import Domain
 from semproof.language.lowering import lower
 from semproof.language.printer import show
@@ -72,7 +72,9 @@ def evaluate(domain: Domain, term: Expr, witness: Witness) -> str | Json | None:
     core = lower(term, domain.diagram)
     if tree := _tree(domain, core):
         core = lower(_factorized(tree, core, 0), domain.diagram)
-        core = mapped(core, lambda p: Cov(p.a, p.b, p.given & reachable(tree.diagram, p.a, p.given)) if isinstance(p, Cov) else p)
+        core = mapped(
+            core, lambda p: Cov(p.a, p.b, p.given & reachable(tree.diagram, p.a, p.given)) if isinstance(p, Cov) else p
+        )
     try:
         point = point_of(domain.models, witness, core)
         if fault := point.fault():

@@ -50,7 +50,11 @@ def identities(tree: Tree) -> Iterator[Identity]:
                 yield "Equation 7", left, tree.equation_7(x, y, given)
                 yield "Equation 7, nested", left, tree.nested(x, y, given)
             else:
-                yield "Theorem 1" if root_of(x, tree.path(x, y) or ()) else "Theorem 2", left, tree.equation_7(x, y, given)
+                yield (
+                    "Theorem 1" if root_of(x, tree.path(x, y) or ()) else "Theorem 2",
+                    left,
+                    tree.equation_7(x, y, given),
+                )
             if not colliders:
                 yield from _lemmas(tree, x, y, given)
 
@@ -72,4 +76,6 @@ def _lemmas(tree: Tree, x: str, y: str, given: Given) -> Iterator[Identity]:
             scaled = op("*", cov(x, y, given), over(var(node, given | more), var(node, given)))
             yield "Lemma 11" if node == root else "Lemma 13", cov(x, y, given | more), scaled
         if node != root and given.isdisjoint(descendants(tree.diagram, [node])):
-            yield from (("Lemma 12", cov(x, y, given | more), cov(x, y, given)) for more in _subsets(up - given) if more)
+            yield from (
+                ("Lemma 12", cov(x, y, given | more), cov(x, y, given)) for more in _subsets(up - given) if more
+            )

@@ -56,7 +56,9 @@ def bound(
     if observed is not None:
         correlations = read_correlations(observed, domain.diagram)
         slack = rounding_error(correlations) if observed_tolerance is None else observed_tolerance
-        result = _observed_range(domain, quantity, exact, correlations, _tolerance(slack, "observed tolerance", Fraction(0)), clock)
+        result = _observed_range(
+            domain, quantity, exact, correlations, _tolerance(slack, "observed tolerance", Fraction(0)), clock
+        )
     elif observed_tolerance is not None:
         raise InputError("an observed tolerance needs a file of observed correlations")
     else:
@@ -78,7 +80,9 @@ def _range(domain: Domain, term: Expr, tolerance: Fraction, clock: Clock, start:
 
     def side(direction: int) -> Side:
         try:
-            found: Side = crew.call(JOBS + "bounding:bound_side", domain, term, direction, start, tolerance, left, seconds=left)
+            found: Side = crew.call(
+                JOBS + "bounding:bound_side", domain, term, direction, start, tolerance, left, seconds=left
+            )
         except WorkerFailed as error:
             return replace(unknown.upper if direction > 0 else unknown.lower, reason=str(error))
         return found
@@ -87,7 +91,9 @@ def _range(domain: Domain, term: Expr, tolerance: Fraction, clock: Clock, start:
     return Range(domain, show(term), "unknown" if "gap" in (lower.status, upper.status) else "answered", lower, upper)
 
 
-def _observed_range(domain: Domain, term: Expr, tolerance: Fraction, observed: list[Correlation], slack: Fraction, clock: Clock) -> Range:
+def _observed_range(
+    domain: Domain, term: Expr, tolerance: Fraction, observed: list[Correlation], slack: Fraction, clock: Clock
+) -> Range:
     fit = None
     with suppress(WorkerFailed):
         fit = call(JOBS + "fitting:closest_fit", domain, observed, clock.left / 3, seconds=clock.left / 2)
@@ -99,8 +105,12 @@ def _observed_range(domain: Domain, term: Expr, tolerance: Fraction, observed: l
     if result.verdict != "vacuous" and result.lower.model:
         return result
     workable = show(Number(needed))
-    advice = f"The closest model found misses {misses} by up to {workable}, so an observed tolerance of {workable} would do"
-    return replace(result, reason=f"{result.reason}. {advice}", workable_tolerance=workable) if needed > slack else result
+    advice = (
+        f"The closest model found misses {misses} by up to {workable}, so an observed tolerance of {workable} would do"
+    )
+    return (
+        replace(result, reason=f"{result.reason}. {advice}", workable_tolerance=workable) if needed > slack else result
+    )
 
 
 def when(

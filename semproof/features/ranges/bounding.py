@@ -55,7 +55,12 @@ def bound_side(domain: Domain, term: Expr, direction: int, start: Witness, toler
 
 class _Climb:
     def __init__(self, domain: Domain, term: Expr, start: Witness, tolerance: Fraction, clock: Clock) -> None:
-        self.models, self.core, self.tolerance, self.clock = domain.models, lower(term, domain.diagram), tolerance, clock
+        self.models, self.core, self.tolerance, self.clock = (
+            domain.models,
+            lower(term, domain.diagram),
+            tolerance,
+            clock,
+        )
         self.witness, self.reached = start, self._value(start)
         self.bound: Fraction | None = None
         self.trust: str | None = None
@@ -82,7 +87,9 @@ class _Climb:
         self.clock.check()
         found = None
         with suppress(OutOfTime):
-            found = satisfy(self.models.where(op(">", self.core, Number(candidate))), Clock(self.clock.left * share), rounds=rounds)
+            found = satisfy(
+                self.models.where(op(">", self.core, Number(candidate))), Clock(self.clock.left * share), rounds=rounds
+            )
         if isinstance(found, NoModel):
             self.bound, self.trust = candidate, "solver" if found.on_solver else "certificate"
         elif found:
@@ -93,7 +100,11 @@ class _Climb:
         """The exact optimum if it can be guessed, and otherwise a bound within the tolerance."""
         for window in (Fraction(1, 10**10), Fraction(1, 10**6)):
             guess = simplest_between(best - Fraction(1, 10**11), best + window)
-            if guess.denominator**2 * window * 100 < 1 and guess.denominator < ROUND_DENOMINATOR and guess - self.reached <= self.tolerance:
+            if (
+                guess.denominator**2 * window * 100 < 1
+                and guess.denominator < ROUND_DENOMINATOR
+                and guess - self.reached <= self.tolerance
+            ):
                 yield guess
                 break
         yield simplest_between(self.reached + self.tolerance * Fraction(3, 4), self.reached + self.tolerance)
@@ -105,7 +116,11 @@ class _Climb:
             before = self.reached
             best = max(Fraction(optimizer.improve(400, self.witness) or self.reached), self.reached)
             self._offer(optimizer.witness(float(best) - float(self.tolerance) / 4))
-            if 0 < best - self.reached and simplest_between(best - Fraction(1, 10**11), best + Fraction(1, 10**11)).denominator < ROUND_DENOMINATOR:
+            if (
+                best - self.reached > 0
+                and simplest_between(best - Fraction(1, 10**11), best + Fraction(1, 10**11)).denominator
+                < ROUND_DENOMINATOR
+            ):
                 self._offer(self._if_simple(optimizer.witness(float(best) - 1e-12)))
             if self.bound is None and stalls == 0 and self._is_unbounded():
                 return
@@ -114,6 +129,9 @@ class _Climb:
             self._bracket(rounds)
             stalls += 1
             rounds += self.reached - before <= self.tolerance
+        # Where the optimum could not be guessed, the gap that is left often holds just one simple number.
+        if self.bound is not None:
+            self._try(simplest_between(self.reached, self.bound), rounds, 0.1)
 
     def _if_simple(self, witness: Witness | None) -> Witness | None:
         numbers: list[Real] = [read_real(value) for value in (witness or {}).values()]
@@ -126,9 +144,12 @@ class _Climb:
     def _bracket(self, rounds: int) -> None:
         """Work inward from a loose bound, by halving the gap, for as long as each question is settled."""
         for step in (1, 10, 1000) if self.bound is None else ():
-            if self._try(Fraction(math.ceil(self.reached + step * max(1, abs(self.reached)) / 4)), rounds, 0.15):
+            if self._try(Fraction(math.ceil(self.reached + step * (1 + abs(self.reached)) / 4)), rounds, 0.15):
                 break
         while self.bound is not None and not self.is_tight:
             gap = self.bound - self.reached
-            if self._try(simplest_between(self.reached + gap * 2 / 5, self.reached + gap * 3 / 5), rounds, 0.15) is None:
+            if (
+                self._try(simplest_between(self.reached + gap * 2 / 5, self.reached + gap * 3 / 5), rounds, 0.15)
+                is None
+            ):
                 return

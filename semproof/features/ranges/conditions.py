@@ -16,13 +16,13 @@ from semproof.features.explain.closed_form import translation_for, writer_for
 from semproof.features.explain.formulas import Writer, size_of
 from semproof.features.ranges.results import Conditions
 from semproof.kernel.constraints import Constraint, Junction, atoms, simplified
-from semproof.kernel.signs import NEG, NONZERO, POS, ZERO, Atom, negated
+from semproof.kernel.signs import NONZERO, POS, ZERO, negated
 from semproof.language.case import Case, Instance
 from semproof.language.instances import instances
 from semproof.language.lowering import flattened, lower, negation
 from semproof.language.printer import show
-from semproof.language.syntax import FALSE, TRUE, Expr, Op, joined, leaves, op
 from semproof.language.syntax import ZERO as NOUGHT
+from semproof.language.syntax import Expr, Op, joined, leaves, op
 from semproof.search.clock import Clock, OutOfTime
 from semproof.search.margins import Batch
 from semproof.search.portfolio import Found, NoModel, satisfy
@@ -52,12 +52,16 @@ def find_conditions(case: Case, seconds: float) -> Conditions:
     with suppress(OutOfTime):
         found = satisfy(instance.is_true, clock)
         if not isinstance(found, Found):
-            return replace(answer, verdict="never", reason=None, trust="solver" if found and found.on_solver else "certificate")
+            return replace(
+                answer, verdict="never", reason=None, trust="solver" if found and found.on_solver else "certificate"
+            )
         holds = describe_model(domain, found.witness, instance.body)
         answer = replace(answer, verdict="sometimes", holds=holds, reason="no equivalent condition was proved in time")
         try:
             for condition, on_solver in _Shortener(instance, clock).proved_conditions():
-                answer = replace(answer, condition=show(condition), reason=None, trust="solver" if on_solver else "certificate")
+                answer = replace(
+                    answer, condition=show(condition), reason=None, trust="solver" if on_solver else "certificate"
+                )
         except TooLarge:
             answer = replace(answer, reason="the condition is too long to work out")
     return answer
@@ -67,7 +71,9 @@ class _Shortener:
     def __init__(self, instance: Instance, clock: Clock) -> None:
         self.instance, self.clock, self.domain = instance, clock, instance.domain
         sampler = Sampler(self.domain.models)
-        self.batch = Batch(self.domain.models, np.hstack([sampler.grid(256), sampler.spread(1024, 1), sampler.spread(768, 3)]))
+        self.batch = Batch(
+            self.domain.models, np.hstack([sampler.grid(256), sampler.spread(1024, 1), sampler.spread(768, 3)])
+        )
         inside = self.batch.scores > 0
         self.true, self.false = (inside & (self.batch.margin(f) > 0) for f in (instance.core, negation(instance.core)))
 
@@ -154,7 +160,10 @@ def _formula(constraint: Constraint, writer: Writer) -> Expr:
     p = factors[0][0]
     if signs in (POS, POS | ZERO):
         p, signs = -p, negated(signs)
-    options = [op(RELATION_NAMES[signs], *(writer.ratio(ring.ratio(side)) for side in (part, part - p))) for part in _parts(p, writer)]
+    options = [
+        op(RELATION_NAMES[signs], *(writer.ratio(ring.ratio(side)) for side in (part, part - p)))
+        for part in _parts(p, writer)
+    ]
     return min(options, key=lambda option: (size_of(option), show(option).count("-"), len(show(option))))
 
 

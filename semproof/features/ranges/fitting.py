@@ -16,7 +16,9 @@ from semproof.search.optimizing import Optimizer
 
 def closest_fit(domain: Domain, observed: list[Correlation], seconds: float) -> tuple[Witness, Fraction, str] | None:
     """A model with a small largest error, a tolerance that admits it, and where it misses most."""
-    errors: list[Expr] = [op("abs", minus(lower(c.query(domain.standardized), domain.diagram), Number(c.value))) for c in observed]
+    errors: list[Expr] = [
+        op("abs", minus(lower(c.query(domain.standardized), domain.diagram), Number(c.value))) for c in observed
+    ]
     witness = None
     with suppress(OutOfTime):
         optimizer = Optimizer(domain.models, lambda batch: -batch.term(op("max", *errors)), errors, Clock(seconds))

@@ -20,7 +20,19 @@ from semproof.kernel.signs import NEG, POS, ZERO, Knowledge
 from semproof.language.case import Problem
 from semproof.language.lowering import coefficient
 from semproof.language.printer import show
-from semproof.language.syntax import Cov, Effect, ErrorVariance, Expr, Leaf, Name, Number, Parameter, mapped, op, over, var
+from semproof.language.syntax import (
+    Cov,
+    Effect,
+    ErrorVariance,
+    Expr,
+    Leaf,
+    Name,
+    Parameter,
+    mapped,
+    op,
+    over,
+    var,
+)
 from semproof.search.clock import Clock
 from semproof.search.focus import edges_by_parameter
 from semproof.search.margins import Batch
@@ -37,7 +49,9 @@ class AtInfinity(Point):
         self.roots = {root: i for i, root in enumerate(square_roots(*problem.conditions, term), 1)}
         self.ring = ring = Ring(1 + len(self.roots), 5_000_000)
         self.t = ring.factor(0)
-        self.values = {leaf: ring.sum([Ratio(rational(a)), Ratio(rational(b)) * self.t**k]) for leaf, (a, b, k) in curve.items()}
+        self.values = {
+            leaf: ring.sum([Ratio(rational(a)), Ratio(rational(b)) * self.t**k]) for leaf, (a, b, k) in curve.items()
+        }
         self.moments = moments_at(problem, ring.field, self.values)
 
     def has(self, ratio: Ratio, signs: int) -> bool:
@@ -51,7 +65,11 @@ class AtInfinity(Point):
         """The term is positive, and its fourth power outgrows t."""
         evaluation = self.evaluation()
         value = evaluation.term(term)
-        return not evaluation.is_imaginary and evaluation.has(value, POS) and evaluation.has(self.ring.sum([value**4, -self.t]), POS)
+        return (
+            not evaluation.is_imaginary
+            and evaluation.has(value, POS)
+            and evaluation.has(self.ring.sum([value**4, -self.t]), POS)
+        )
 
 
 def unbounded_along(problem: Problem, term: Expr, clock: Clock) -> str | None:
@@ -66,7 +84,10 @@ def unbounded_along(problem: Problem, term: Expr, clock: Clock) -> str | None:
                 point = AtInfinity(setting, curve, goal)
                 if not point.fault() and point.grows(goal):
                     writer = Writer(Knowledge(point.ring), [Name("t")])
-                    values = (f"{show(surface(leaf, setting.diagram))} = {show(writer.ratio(v))}" for leaf, v in point.values.items())
+                    values = (
+                        f"{show(surface(leaf, setting.diagram))} = {show(writer.ratio(v))}"
+                        for leaf, v in point.values.items()
+                    )
                     return f"as t grows in the models with {', '.join(values)}{remark}"
     return None
 
@@ -114,7 +135,10 @@ def _power_curves(problem: Problem, term: Expr) -> Iterator[Curve]:
     near, far = (Batch(problem, base * t**powers) for t in (30.0, 900.0))
     grows = (near.scores > 0) & (far.scores > 0) & (near.term(term) > 0) & (far.term(term) > 4 * near.term(term))
     for column in sorted(np.flatnonzero(grows), key=lambda c: np.abs(powers[:, c]).sum())[:TRIES]:
-        yield {leaf: (Fraction(0), _exact(x), int(k)) for leaf, x, k in zip(sampler.leaves, base[:, column], powers[:, column])}
+        yield {
+            leaf: (Fraction(0), _exact(x), int(k))
+            for leaf, x, k in zip(sampler.leaves, base[:, column], powers[:, column])
+        }
 
 
 def _curves_to_poles(problem: Problem, term: Expr) -> Iterator[Curve]:

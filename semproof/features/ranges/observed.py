@@ -27,7 +27,9 @@ class Correlation:
         query = self.query(standardized)
         if not tolerance:
             return op("==", query, Number(self.value))
-        return op("and", op("<=", Number(self.value - tolerance), query), op("<=", query, Number(self.value + tolerance)))
+        return op(
+            "and", op("<=", Number(self.value - tolerance), query), op("<=", query, Number(self.value + tolerance))
+        )
 
 
 def rounding_error(correlations: list[Correlation]) -> Fraction:

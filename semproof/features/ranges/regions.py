@@ -52,12 +52,16 @@ class _Region:
         return (round(low, 2) + 0.0, round(high, 2) + 0.0) if high - low > 0.1 else (low, high)
 
     def draw(self, count: int) -> Floats:
-        return np.array([self.sampler.random.uniform(*limits, count) for limits in self.box.values()]).reshape(-1, count)
+        return np.array([self.sampler.random.uniform(*limits, count) for limits in self.box.values()]).reshape(
+            -1, count
+        )
 
     def outcomes(self, rows: Floats) -> Floats:
         """1 where the claim is true, -1 where it is false, and 0 outside the domain or where it is undefined."""
         batch = Batch(self.problem, rows)
-        return np.asarray((batch.scores > 0) * ((batch.margin(self.core) > 0) * 1.0 - (batch.margin(negation(self.core)) > 0)))
+        return np.asarray(
+            (batch.scores > 0) * ((batch.margin(self.core) > 0) * 1.0 - (batch.margin(negation(self.core)) > 0))
+        )
 
 
 def estimate(case: Case, stated: Box) -> Estimate:

@@ -30,7 +30,9 @@ class Side:
 
     def to_json(self) -> Json:
         optional = {name: getattr(self, name) for name in ("status", "gap", "trust", "reason")}
-        return {"bound": self.bound, "reached": self.reached, "witness": self.witness} | {k: v for k, v in optional.items() if v is not None}
+        return {"bound": self.bound, "reached": self.reached, "witness": self.witness} | {
+            k: v for k, v in optional.items() if v is not None
+        }
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,8 +44,8 @@ class Range(Outcome):
     domain: Domain
     quantity: str
     verdict: str  # "answered", "unknown" or "vacuous"
-    lower: Side = Side("gap", "-inf")  # noqa: RUF009 (immutable)
-    upper: Side = Side("gap", "inf")  # noqa: RUF009
+    lower: Side = Side("gap", "-inf")
+    upper: Side = Side("gap", "inf")
     seconds: float = 0.0
     reason: str | None = None
     workable_tolerance: str | None = None  # for observed correlations that no model was found to fit

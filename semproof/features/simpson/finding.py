@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from itertools import combinations, groupby, pairwise
+from math import prod
 
 import numpy as np
 
@@ -13,12 +14,12 @@ from semproof.features.check.deciding import Failure, find_failure
 from semproof.features.check.describing import describe_model, emptiness_cause
 from semproof.features.simpson.results import Reversal
 from semproof.features.sweep.induction import prove_for_all_sizes
-from semproof.kernel.points import Point, Witness, free_leaves, point_of
-from semproof.language.case import Case, Domain, Instance
+from semproof.kernel.points import Witness, free_leaves, point_of
+from semproof.language.case import Case, Instance
 from semproof.language.instances import instances
-from semproof.language.lowering import lower, negation
+from semproof.language.lowering import lower
 from semproof.language.parser import parse_claim
-from semproof.language.syntax import ZERO, Claim, ErrorVariance, Expr, Query, cov, joined, op, var, walk
+from semproof.language.syntax import ZERO, Claim, Effect, Expr, Query, cov, joined, op, var, walk
 from semproof.search.clock import Clock, OutOfTime
 from semproof.search.margins import Batch, Floats
 from semproof.search.optimizing import Optimizer
@@ -67,9 +68,15 @@ def _find(question: Reversal, stages: Stages | None, clock: Clock) -> Reversal:
     if isinstance(found, Failure):
         return _convincing(question, found, clock)
     if is_tree:
-        return replace(question, verdict="impossible", reason="the diagram is singly-connected, so no set of controls changes the sign")
+        return replace(
+            question,
+            verdict="impossible",
+            reason="the diagram is singly-connected, so no set of controls changes the sign",
+        )
     controls = "these controls" if stages else "any set of observed nodes"
-    return replace(question, verdict="impossible", reason=f"it is proved that no model reverses the slope under {controls}")
+    return replace(
+        question, verdict="impossible", reason=f"it is proved that no model reverses the slope under {controls}"
+    )
 
 
 def _convincing(question: Reversal, found: Failure, clock: Clock) -> Reversal:
@@ -106,15 +113,23 @@ def _best(instance: Instance, x: str, y: str, stages: Stages, clock: Clock) -> W
             covariance, of_x, of_y = np.abs(value(cov(x, y, given))), value(var(x, given)), value(var(y, given))
             sizes += [covariance / of_x, covariance / np.sqrt(of_x * of_y)]
         sizes += [4 * pivot / value(var(node)) for node, pivot in batch.moments.pivots()]
+        strength = reduce(np.minimum, sizes)
+        for given in (frozenset(z) for z in stages if not adjusts(problem.diagram, y, x, z)):
+            # A slope that equals the effect by accident would teach the wrong lesson.
+            strength = strength * np.where(
+                np.isclose(value(cov(x, y, given)) / value(var(x, given)), value(Effect(y, x))), 0.6, 1
+            )
         low, high = (0.1, 0.9) if is_standardized else (0.5, 2.0)
-        for leaf in free_leaves(problem):
-            size = np.abs(value(leaf))
-            sizes.append(ENOUGH * np.minimum(size / low, high / size) ** 8)
-        return np.minimum(reduce(np.minimum, sizes), ENOUGH) + 0.02 * np.minimum(reduce(np.minimum, sizes[: 2 * len(stages)]), 1)
+        moderation = (
+            np.minimum(np.abs(value(leaf)) / low, high / np.abs(value(leaf))) for leaf in free_leaves(problem)
+        )
+        return np.asarray(
+            np.minimum(strength, ENOUGH + strength / 20) * prod(np.clip(m, 0.01, 1) ** 2 for m in moderation)
+        )
 
     optimizer = Optimizer(instance.is_false, quality, [], clock)
     for _ in range(2):
-        if (best := optimizer.improve(100)) and (witness := optimizer.witness(0.75 * best)):
+        if (best := optimizer.improve(100 * len(stages))) and (witness := optimizer.witness(0.75 * best)):
             return witness
     return None
 

@@ -78,7 +78,9 @@ def _hands(crew: Crew, jobs: int | None, scheduler: str | None) -> Iterator[Hand
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise InputError('a scheduler needs Dask: install semproof with its extra, as in pip install ".[dask]"') from None
+        raise InputError(
+            'a scheduler needs Dask: install semproof with its extra, as in pip install ".[dask]"'
+        ) from None
     from concurrent.futures import CancelledError
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)

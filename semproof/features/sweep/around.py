@@ -54,7 +54,9 @@ def sweep_around(case: Case, hands: Hands, seconds: float, progress: Progress | 
         case,
         scope=f"the diagram itself ({own}) and the {len(edges):,} diagrams with one edge more",
         diagrams={str(size): len(results)},
-        trust=("solver" if any(r.trust == "solver" for r in results) else "certificate") if verdict == "proved" else None,
+        trust=("solver" if any(r.trust == "solver" for r in results) else "certificate")
+        if verdict == "proved"
+        else None,
         reason="the claim fails on the diagram itself" if own == "refuted" else first.reason,
         refutation=first if verdict == "refuted" else None,
         edges=[{"edge": str(edge), "verdict": result.verdict} for edge, result in zip(edges, results[1:])],

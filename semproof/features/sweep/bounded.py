@@ -106,7 +106,9 @@ class BoundedSweep:
 
     def _result(self, reached: int) -> SweepResult:
         tally = self.tally
-        tally.levels = {size: level for size, level in sorted(tally.levels.items()) if size <= self.max_nodes and level.done}
+        tally.levels = {
+            size: level for size, level in sorted(tally.levels.items()) if size <= self.max_nodes and level.done
+        }
         verdicts, reason = {row.split()[1] for row in tally.rows()}, None
         undecided = tally.listed("tree unknown", "cycle unknown")
         if "refuted" in verdicts and self.refutation is None:
@@ -124,7 +126,9 @@ class BoundedSweep:
         verdict = combined(verdicts)
         if verdict == "vacuous":
             reason = "on each diagram the claim has no instance, or every instance is vacuous"
-        rows = [(size, row, count) for size, level in tally.levels.items() for row, count in sorted(level.counts.items())]
+        rows = [
+            (size, row, count) for size, level in tally.levels.items() for row, count in sorted(level.counts.items())
+        ]
         census = [
             {"nodes": size, "singly_connected": row.startswith("tree"), "verdict": row.split()[1], "count": count}
             for size, row, count in rows
@@ -142,7 +146,9 @@ class BoundedSweep:
             census=census if self.is_census else None,
             survivors=tally.listed("cycle proved") if self.is_census else None,
             undecided=undecided or None,
-            examples={f"{n} {row}": texts for n, level in tally.levels.items() for row, texts in sorted(level.listed.items())},
+            examples={
+                f"{n} {row}": texts for n, level in tally.levels.items() for row, texts in sorted(level.listed.items())
+            },
         )
 
 

@@ -19,7 +19,20 @@ from semproof.features.sweep.templates import is_contradictory, more_controls
 from semproof.kernel.signs import NEG, NONZERO, POS, ZERO
 from semproof.kernel.translation import Translator
 from semproof.language.lowering import lower
-from semproof.language.syntax import FALSE, TRUE, Claim, Cov, Effect, Expr, Parameter, Query, leaves, mapped, names_in, op
+from semproof.language.syntax import (
+    FALSE,
+    TRUE,
+    Claim,
+    Cov,
+    Effect,
+    Expr,
+    Parameter,
+    Query,
+    leaves,
+    mapped,
+    names_in,
+    op,
+)
 from semproof.search.clock import Clock, OutOfTime
 from semproof.search.solver import solve
 
@@ -36,7 +49,7 @@ class Induction:
 
 @dataclass(frozen=True)
 class Obligation:
-    """The candidates of `state` have to rule out either the end of a path with a false claim, or a step that breaks `goal`."""
+    """What the candidates of `state` have to rule out: a whole path with `failure`, or a move that breaks `goal`."""
 
     state: State
     failure: Expr | None = None
@@ -89,12 +102,12 @@ class Prover:
 
     def _endings(self) -> Iterator[Obligation]:
         """For each kind of whole path that meets `where`, the formula that says the claim is false."""
+        failure = op("and", self.claim.where, op("not", self.claim.body))
         for state in (state for state in self.automaton.arrivals if state.is_whole_path):
             known = [self.automaton.truth(query, state) for query in self.conditions]
             for truths in product(*([False, True] if truth is None else [truth] for truth in known)):
-                failure = op("and", self.claim.where, op("not", self.claim.body))
-                failure = lower(_with(failure, dict(zip(self.conditions, truths)).__getitem__, self.conditions), NO_DIAGRAM)
-                yield Obligation(state, failure)
+                settled = _with(failure, dict(zip(self.conditions, truths)).__getitem__, self.conditions)
+                yield Obligation(state, lower(settled, NO_DIAGRAM))
 
     def _discharge(self, obligation: Obligation) -> list[Candidate] | None:
         """Candidates of the obligation's state under which it is proved."""
@@ -111,7 +124,10 @@ class Prover:
                 return None
             hypotheses.append(candidate)
         for candidate in hypotheses[-2::-1]:
-            if (shorter := self._ask(obligation, others := [h for h in hypotheses if h != candidate])) in ("kernel", answer):
+            if (shorter := self._ask(obligation, others := [h for h in hypotheses if h != candidate])) in (
+                "kernel",
+                answer,
+            ):
                 hypotheses, answer = others, shorter
         self.used.append(str(answer))
         return hypotheses
@@ -121,7 +137,14 @@ class Prover:
         self.clock.check()
         state = obligation.state
         roles = (state.is_below_x, state.is_above_x) if obligation.failure else state.length == 0
-        key = (tuple(s.signs for s in state.signs), roles, obligation.failure, obligation.move, obligation.goal, *hypotheses)
+        key = (
+            tuple(s.signs for s in state.signs),
+            roles,
+            obligation.failure,
+            obligation.move,
+            obligation.goal,
+            *hypotheses,
+        )
         if key not in self.answers:
             try:
                 system = self._translate(obligation, hypotheses).system
@@ -156,7 +179,9 @@ class Prover:
             variances, precisions = extra[:count], extra[count:]
             for (i, fewer), (j, more) in permutations(enumerate(self.givens), 2):
                 if fewer < more:
-                    translator.state([slack(variances[j], variances[i]), slack(precisions[i], precisions[j])], POS | ZERO)
+                    translator.state(
+                        [slack(variances[j], variances[i]), slack(precisions[i], precisions[j])], POS | ZERO
+                    )
         translator.state((slack(*h.sides(algebra, state, prefixes)) for h in hypotheses), POS | ZERO)
         if obligation.move and obligation.goal and obligation.target:
             after = stepped(algebra, prefixes, obligation.move, variances, precisions)
@@ -170,7 +195,12 @@ class Prover:
         return translator
 
     def _value(
-        self, leaf: Cov | Effect, state: State, algebra: PathAlgebra[Ratio], prefixes: list[Prefix[Ratio]], scale: dict[str, Ratio]
+        self,
+        leaf: Cov | Effect,
+        state: State,
+        algebra: PathAlgebra[Ratio],
+        prefixes: list[Prefix[Ratio]],
+        scale: dict[str, Ratio],
     ) -> Ratio:
         x, y = self.claim.nodes
         if isinstance(leaf, Effect):
@@ -183,7 +213,9 @@ class Prover:
         return scale[leaf.a] * scale[leaf.b] * value
 
     def _excludes(self, candidate: Candidate, state: State, numbers: list[Real]) -> bool:
-        exact = [Ratio(x.low if isinstance(x, Root) and x.low > 0 else x.high if isinstance(x, Root) else x) for x in numbers]
+        exact = [
+            Ratio(x.low if isinstance(x, Root) and x.low > 0 else x.high if isinstance(x, Root) else x) for x in numbers
+        ]
         algebra = PathAlgebra(Translator([], []).ring.field)
         smaller, larger = candidate.sides(algebra, state, self._prefixes(state, exact))
         return bool(smaller.scale > larger.scale)
@@ -196,15 +228,28 @@ class Prover:
             patterns.setdefault(kind, set()).add(f"({' '.join('0+-'[s.signs.slope] for s in state.signs)})")
         lines = [f"{kind}: the slopes have signs {' or '.join(sorted(found))}" for kind, found in patterns.items()]
         for state, candidates in invariant.items():
-            shape = "directed from X" if state.is_below_x and state.is_forward else "forward" if state.is_forward else "backward"
-            numbers = (f"{n} ({' '.join('0+-'[x] for x in (s.signs.slope, s.signs.noise, s.signs.load))})" for n, s in zip(names, state.signs))
-            lines.append(f"{shape}, {', '.join(numbers)}: {' and '.join(sorted(c.text(self.givens) for c in candidates))}")
+            shape = (
+                "directed from X"
+                if state.is_below_x and state.is_forward
+                else "forward"
+                if state.is_forward
+                else "backward"
+            )
+            numbers = (
+                f"{n} ({' '.join('0+-'[x] for x in (s.signs.slope, s.signs.noise, s.signs.load))})"
+                for n, s in zip(names, state.signs)
+            )
+            lines.append(
+                f"{shape}, {', '.join(numbers)}: {' and '.join(sorted(c.text(self.givens) for c in candidates))}"
+            )
         moves, by_solver = sum(map(len, self.automaton.arrivals.values())), self.used.count("z3")
         told = [
             "Under each conditioning set [...], a prefix of the path from X to Y is three numbers: (slope noise load).",
-            f"Their signs take {len(self.automaton.arrivals)} patterns, closed under all {moves:,} steps (chain, fork, collider).",
+            f"Their signs take {len(self.automaton.arrivals)} patterns, closed under all {moves:,} steps of a path.",
             *[f"{steps} steps keep the inequalities of the invariant."] * bool(steps),
             f"On each of the {endings} kinds of whole path, the invariant implies the claim.",
-            f"The kernel checked {len(self.used) - by_solver} of these implications" + f", and z3 the other {by_solver}" * bool(by_solver) + ".",
+            f"The kernel checked {len(self.used) - by_solver} of these implications"
+            + f", and z3 the other {by_solver}" * bool(by_solver)
+            + ".",
         ]
         return Induction(list(dict.fromkeys(lines)), told, bool(by_solver))

@@ -47,12 +47,18 @@ class Candidate:
         return [size(self.smaller), size(self.larger)]
 
     def text(self, givens: list[Given]) -> str:
-        sides = ("1" if i is None else f"{self.feature}[{','.join(sorted(givens[i]))}]" for i in (self.smaller, self.larger))
+        sides = (
+            "1" if i is None else f"{self.feature}[{','.join(sorted(givens[i]))}]" for i in (self.smaller, self.larger)
+        )
         return " <= ".join(sides)
 
 
-def stepped(algebra: PathAlgebra[Any], prefixes: list[Prefix[Any]], move: Move, variances: list[Any], precisions: list[Any]) -> list[Prefix[Any]]:
-    inputs = (None if e == CONTROLLED else algebra.zero if e == SILENT else p for e, p in zip(move.evidence, precisions))
+def stepped(
+    algebra: PathAlgebra[Any], prefixes: list[Prefix[Any]], move: Move, variances: list[Any], precisions: list[Any]
+) -> list[Prefix[Any]]:
+    inputs = (
+        None if e == CONTROLLED else algebra.zero if e == SILENT else p for e, p in zip(move.evidence, precisions)
+    )
     return [algebra.step(prefix, move.leaves_forward, v, p) for prefix, v, p in zip(prefixes, variances, inputs)]
 
 
@@ -64,7 +70,9 @@ def plausible(automaton: Automaton) -> dict[State, list[Candidate]]:
 
     def extras(count: int) -> list[Floats]:
         """A random amount for each conditioning set, which grows with the set."""
-        shares = {name: np.exp(random.normal(0, 2, count)) * (random.random(count) < 0.7) for name in automaton.claim.sets}
+        shares = {
+            name: np.exp(random.normal(0, 2, count)) * (random.random(count) < 0.7) for name in automaton.claim.sets
+        }
         return [sum((shares[name] for name in given), np.zeros(count)) for given in givens]
 
     pools = {automaton.start: np.tile(np.array([1.0, 0, 0])[None, :, None], (len(givens), 1, 1))}
@@ -76,7 +84,9 @@ def plausible(automaton: Automaton) -> dict[State, list[Candidate]]:
                 numbers = pools[before][:, :, random.integers(0, pools[before].shape[2], count)]
                 base, floor = np.exp(random.normal(0, 2, (2, count)))
                 variances, precisions = [1 / (base + x) for x in extras(count)], [floor + x for x in extras(count)]
-                after = stepped(algebra, [Prefix(before.is_forward, *row) for row in numbers], move, variances, precisions)
+                after = stepped(
+                    algebra, [Prefix(before.is_forward, *row) for row in numbers], move, variances, precisions
+                )
                 columns.append([[x * np.ones(count) for x in (p.slope, p.noise, p.load)] for p in after])
             if columns:
                 pools[state] = np.concatenate(columns, axis=2)
@@ -85,7 +95,9 @@ def plausible(automaton: Automaton) -> dict[State, list[Candidate]]:
         smaller, larger = candidate.sides(algebra, state, [Prefix(state.is_forward, *row) for row in pools[state]])
         return bool((smaller <= larger * (1 + 1e-7)).all())
 
-    return {state: [c for c in _candidates(state) if state not in pools or holds(c, state)] for state in automaton.arrivals}
+    return {
+        state: [c for c in _candidates(state) if state not in pools or holds(c, state)] for state in automaton.arrivals
+    }
 
 
 def _candidates(state: State) -> list[Candidate]:

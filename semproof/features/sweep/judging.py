@@ -44,6 +44,9 @@ def judge(order: Order, shape: Shape, clock: Clock, *, explain: bool = True) -> 
     if isinstance(found, Failure):
         return Judgement("refuted", refutation=refutation(case, found) if explain else None)
     count, on_solver = len(found) if count is None else count, any(proof.on_solver for _, proof in found)
-    if order.needs_substance and not find_substance(map(case.instance, instances(claim, case.domain.diagram)), clock)[0]:
+    if (
+        order.needs_substance
+        and not find_substance(map(case.instance, instances(claim, case.domain.diagram)), clock)[0]
+    ):
         return Judgement("vacuous", count)
     return Judgement("proved", count, on_solver)

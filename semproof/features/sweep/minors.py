@@ -22,7 +22,9 @@ class TreeMinors:
             edges += [Edge(str(parent), str(child), label=unit) for parent, child in parents]
         diagram = Diagram.of(edges)
         self.context = context = fmpq_mpoly_ctx.get(("w", len(diagram.nodes)), "lex")
-        field: Field[Polynomial] = Field(lambda value: context.constant(rational(value)), lambda terms: reduce(add, terms))
+        field: Field[Polynomial] = Field(
+            lambda value: context.constant(rational(value)), lambda terms: reduce(add, terms)
+        )
         self.moments = Moments(diagram, field, {}, dict(zip(diagram.nodes, context.gens())))
         self.minor = cache(self._minor)
 

@@ -33,6 +33,7 @@ from semproof.language.syntax import (
     leaves,
     mapped,
     names_in,
+    nodes_in,
     walk,
 )
 
@@ -60,9 +61,9 @@ def sieve_for(claim: Claim, size: int) -> "Sieve | None":
     for part in (*walk(claim.body), *walk(claim.where)):
         if isinstance(part, Coef | EveryCoef) or (isinstance(part, Query) and part.name == "errvar"):
             return None
-        if isinstance(part, Query) and part.name in ("connected", "separated", "adjusts"):
-            if len({*part.args} & {*claim.nodes}) < 2:
-                return None
+        is_about_paths = isinstance(part, Query) and part.name in ("connected", "separated", "adjusts")
+        if is_about_paths and len({*nodes_in(part)[:2]} & {*claim.nodes}) < 2:
+            return None
     count = perm(size, len(claim.nodes)) * (len(claim.sets) + 1) ** max(0, size - len(claim.nodes))
     sieve = Sieve(claim, size) if 0 < count <= MAX_BINDINGS else None
     return sieve if sieve and len(sieve.signed) + len(sieve.conditions) <= MAX_PATTERN else None
@@ -77,7 +78,9 @@ class Sieve:
         self.quantities = leaves(lower(self._body([True] * len(self.conditions)), Diagram((), ())))
         self.signed: list[Cov | Effect] = [q for q in self.quantities if isinstance(q, Cov) and q.a != q.b]
         self.signed += [q for q in self.quantities if isinstance(q, Effect) and q.x != q.y]
-        self.mentions_parent = any(isinstance(p, Query) and p.name == "parent" for e in (claim.body, claim.where) for p in walk(e))
+        self.mentions_parent = any(
+            isinstance(p, Query) and p.name == "parent" for e in (claim.body, claim.where) for p in walk(e)
+        )
         chosen = np.array(list(permutations(range(size), len(claim.nodes))), np.intp)
         others = np.array([[v for v in range(size) if v not in row] for row in chosen.tolist()], np.intp)
         owners = np.array(list(product(range(len(claim.sets) + 1), repeat=others.shape[1])), np.intp)
@@ -108,7 +111,8 @@ class Sieve:
         if isinstance(condition, Query):
             a, b, *given = names_in(*condition.args, *condition.given)
             if condition.name in ("parent", "ancestor"):
-                return tables.offspring(condition.name)[self.mask[a][rows] & ~drop] & self.mask[b][rows] & ~drop != 0
+                offspring = tables.offspring(condition.name)[self.mask[a][rows] & ~drop]
+                return np.asarray(offspring & self.mask[b][rows] & ~drop != 0)
             table = tables.adjusts() if condition.name == "adjusts" else tables.connected
             index = self.index(a, b, *given)[rows]
             found = table.ravel().take(index if isinstance(drop, int) else index & ~drop)
@@ -132,7 +136,9 @@ class Sieve:
             if isinstance(part, Cov):
                 code += digits.take(self.index(part.a, part.b, *sorted(part.given)).take(rows))
             else:
-                code += self.holds(Query("ancestor", (part.x, part.y)) if isinstance(part, Effect) else part, tables, rows)
+                code += self.holds(
+                    Query("ancestor", (part.x, part.y)) if isinstance(part, Effect) else part, tables, rows
+                )
         return code
 
     def template(self, code: int) -> Template | None:

@@ -67,19 +67,27 @@ class Tally:
             stored = json.loads(text)
             levels = {int(size): Level(**level) for size, level in stored["levels"].items()}
             tally = cls(dict(stored["question"]), levels, stored["first_refuted"])
-            is_valid = stored["format"] == FORMAT and isinstance(tally.first_refuted, str) and all(map(_is_valid, levels.values()))
+            is_valid = (
+                stored["format"] == FORMAT
+                and isinstance(tally.first_refuted, str)
+                and all(map(_is_valid, levels.values()))
+            )
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             is_valid = False
         if not is_valid:
             raise InputError(f"{path} is not a sweep's progress file; it is left as it is")
         for key, value in question.items():
             if tally.question.get(key) != value:
-                raise InputError(f"{path} is from another sweep: its {key} is {tally.question.get(key)!r}, not {value!r}")
+                raise InputError(
+                    f"{path} is from another sweep: its {key} is {tally.question.get(key)!r}, not {value!r}"
+                )
         return tally
 
 
 def _is_valid(level: Level) -> bool:
-    has_types = all(type(value) is type(default) for value, default in zip(vars(level).values(), vars(Level()).values()))
+    has_types = all(
+        type(value) is type(default) for value, default in zip(vars(level).values(), vars(Level()).values())
+    )
     has_rows = all(row.split()[0] in ("tree", "cycle") and row.split()[-1] in EXIT_CODES for row in level.counts if row)
     has_texts = all(isinstance(text, str) for texts in level.listed.values() for text in texts)
     return has_types and has_rows and has_texts and "" not in level.counts and sum(level.counts.values()) == level.done

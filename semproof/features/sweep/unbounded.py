@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 
+from semproof.features.results import Trust
 from semproof.features.sweep.bounded import BoundedSweep
 from semproof.features.sweep.results import SweepResult
 from semproof.workers.pool import WorkerFailed
@@ -26,7 +27,7 @@ def sweep_all_sizes(plan: BoundedSweep, seconds: float) -> SweepResult:
         except WorkerFailed as error:
             proof = f"the search for an invariant failed: {error}"
         if not isinstance(proof, str):
-            trust = "solver" if proof.on_solver else "certificate"
+            trust: Trust = "solver" if proof.on_solver else "certificate"
             scope = f"{family.name} diagrams of every size"
             return replace(checked, scope=scope, trust=trust, invariant=proof.invariant, steps=proof.steps)
         cause = proof
