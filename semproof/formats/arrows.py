@@ -10,7 +10,7 @@ from lark import Token
 
 from semproof.diagrams.diagram import Diagram, Edge
 from semproof.errors import InputError, error_at
-from semproof.formats.builder import ROLES, Builder
+from semproof.formats.builder import NO, ROLES, Builder, coefficient, require_room
 from semproof.parsing import STRING, Node, parse, start, subtrees, tokens
 from semproof.text import number, quote, unquote
 
@@ -20,23 +20,28 @@ _statement: setting | chain | ";"
 setting: _name "=" _value
 chain: _item (ARROW _item)* attributes*
 _item: names | group
-names: _name ("," _name)*
+names: _name port* ("," _name port*)*
+port: ":" _name
 group: (SUBGRAPH | "{{") _statement* "}}"
 attributes: "[" (attribute | "," | ";")* "]"
 attribute: _name ("=" _value)?
 _name: NAME | STRING
-_value: VALUE | STRING | HTML
+_value: VALUE | TEXT | HTML
 FRAME.2: /(strict\s+)?(dag|digraph|graph|pdag|mag|pag)(\s+[\w.]+|\s*{STRING})?\s*\{{/i
-SUBGRAPH.2: /subgraph(\s+[\w.]+|\s*{STRING})?\s*\{{/
+SUBGRAPH.2: /subgraph(\s+[\w.]+|\s*{STRING})?\s*\{{/i
 ARROW: "<->" | "->" | "<-"
 NAME: /[\w.]+/
 VALUE: /[\w.+\/-]+/
+TEXT: /"(?:[^"\\]|\\.)*"/s
 HTML: /<([^<>]|<[^<>]*>)*>/
-%ignore /\s+|(#|\/\/)[^\n]*|\/\*(.|\n)*?\*\//
+%ignore /\s+|(#|\/\/)[^\n]*|\/\*[\s\S]*?\*\//
 """
 ALIASES = {"e": "exposure", "source": "exposure", "o": "outcome", "target": "outcome", "a": "adjusted"}
 ALIASES |= {"l": "latent", "u": "latent", "unobserved": "latent", "s": "selected"} | {role: role for role in ROLES}
-DECORATION = re.compile(r"pos|x?label|.*color|style|shape|font.*|pen.*|arrow.*|width|height|weight|dir|observed")
+DECORATION = re.compile(
+    r"pos|.*label.*|.*color|style|shape|font.*|pen.*|arrow.*|width|height|weight|dir|fixedsize|margin|peripheries"
+    r"|constraint|minlen|group|tooltip|url|href|(head|tail)port"
+)
 DOT_DIRECTIONS = {"forward": "->", "back": "<-", "both": "<->"}
 
 Attributes = dict[str, str]
@@ -49,7 +54,8 @@ def read_arrows(text: str, *, dot: bool = False) -> Diagram:
     if kind in ("mag", "pag"):
         raise error_at(text, text.index(frame), f"arrows in a {kind} are not path coefficients; give a dag")
     reader = _Reader(text, dot=dot or kind == "digraph")
-    reader.block(tree, {"node": {}, "edge": {}, "graph": {}})
+    keywords = ("graph", "node", "edge") if reader.dot else ("graph", "node") if frame else ()
+    reader.block(tree, {keyword: {} for keyword in keywords})
     diagram = reader.builder.diagram()
     fixes_a_number = any(isinstance(edge.label, Fraction) for edge in diagram.edges)
     return replace(
@@ -83,6 +89,9 @@ class _Reader:
     def block(self, tree: Node, inherited: dict[str, Attributes]) -> list[str]:
         """Read the statements of a frame or group, and return its nodes."""
         defaults = {kind: dict(attributes) for kind, attributes in inherited.items()}
+        for setting in (tokens(part)[0] for part in subtrees(tree) if part.data == "setting"):
+            if setting in ("beta", "eps") or not (self.dot or setting == "bb"):
+                self.builder.notes.append(f"{setting}= stands outside [...] and is ignored")
         chains = [statement for statement in subtrees(tree) if statement.data == "chain"]
         return list(dict.fromkeys(node for chain in chains for node in self.chain(chain, defaults)))
 
@@ -91,13 +100,13 @@ class _Reader:
         listed = [tokens(a) for part in subtrees(chain) if part.data == "attributes" for a in subtrees(part)]
         attributes = {unquote(key).lower(): unquote(value[0]) if value else "" for key, *value in listed}
         arrows = tokens(chain)
-        if self.dot and not arrows and (keyword := "".join(tokens(items[0])).lower()) in defaults:
+        if not arrows and (keyword := "".join(tokens(items[0])).lower()) in defaults:
             defaults[keyword] |= attributes
             return []
         sides = [self.side(item, defaults, bool(arrows)) for item in items]
         try:
             for arrow, (left, right) in zip(arrows, pairwise(sides)):
-                self.link(left, arrow, right, defaults["edge"] | attributes)
+                self.link(left, arrow, right, defaults.get("edge", {}) | attributes)
             for node in [] if arrows else sides[0]:
                 self.describe(node, attributes)
         except InputError as error:
@@ -110,9 +119,11 @@ class _Reader:
                 raise error_at(self.text, start(item), "an arrow needs a node on each side, and this group is empty")
             return nodes
         names = tokens(item)
+        if (ports := subtrees(item)) and not self.dot:
+            raise error_at(self.text, start(ports[0]), "put a name with a colon in double quotes")
         if has_arrow and len(names) > 1 and not self.dot:
             raise error_at(self.text, start(names[1]), "separate edges with ';', and group nodes as {A B}")
-        return [self.declare(name, defaults["node"]) for name in names]
+        return [self.declare(name, defaults.get("node", {})) for name in names]
 
     def declare(self, name: Token, defaults: Attributes) -> str:
         try:
@@ -126,11 +137,11 @@ class _Reader:
         for key, value in attributes.items():
             if key in ALIASES:
                 self.builder.node(node, ALIASES[key])
-                if value.lower() in ("false", "no", "0"):
+                if value.lower() in NO:
                     self.builder.notes.append(f"{node} [{key}={value}] makes it {ALIASES[key]}, as in DAGitty")
             elif key == "observed":
                 self.builder.roles[node].discard("latent")
-                self.builder.node(node, *["latent"] * (value.lower() in ("no", "false", "0")))
+                self.builder.node(node, *["latent"] * (value.lower() in NO))
             elif key == "eps":
                 if (eps := number(value)) is None or eps <= 0:
                     raise InputError(f"eps={value} on {node}: an error variance is a positive number")
@@ -146,11 +157,14 @@ class _Reader:
                 raise InputError(f"dir={attributes['dir']} leaves the edge without a direction")
             arrow = DOT_DIRECTIONS[attributes["dir"]]
             self.builder.notes.append(f"dir={attributes['dir']} is read as {arrow}")
-        label = _label(attributes["beta"]) if "beta" in attributes else None
+        label = coefficient(attributes["beta"]) if "beta" in attributes else None
         if attributes.get("optional", "") not in ("", "true", "yes", "1"):
             raise InputError("optional takes no value; leave it out for a non-zero coefficient")
         if number(attributes.get("label", "")) is not None:
             self.builder.notes.append("numeric edge labels are not read as coefficients; write beta= to fix one")
+        if "invis" in attributes.get("style", "") or attributes.get("arrowhead") == "none":
+            self.builder.notes.append("an edge drawn invisible or without an arrowhead is still read as an edge")
+        require_room(len(left) * len(right))
         pairs = [(b, a) if arrow == "<-" else (a, b) for a in left for b in right]
         for pair in pairs:
             edge = Edge(*pair, arrow == "<->")
@@ -167,14 +181,6 @@ class _Reader:
             raise InputError(f"form={value!r} on {owner} cannot be honoured: models here are linear; use beta=")
         if not DECORATION.fullmatch(key):
             self.builder.notes.append(f"the attribute {key!r} on {owner} has no meaning here and is ignored")
-
-
-def _label(value: str) -> str | Fraction:
-    if (fixed := number(value)) is not None:
-        return fixed
-    if not re.fullmatch(r"[^\W\d][\w.]*", value):
-        raise InputError(f"beta={value} is neither a number nor a name")
-    return value
 
 
 def position(value: str) -> tuple[float, float]:

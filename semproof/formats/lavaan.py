@@ -1,24 +1,29 @@
 """lavaan model syntax, with what `sem()` adds by default."""
 
+import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import combinations
 
 from semproof.diagrams.diagram import Diagram, Edge
-from semproof.errors import InputError
-from semproof.formats.builder import Builder
-from semproof.text import DECIMAL, number, quote, reading
+from semproof.errors import MAX_DIGITS, InputError, suggestion
+from semproof.formats.builder import Builder, require_room
+from semproof.language.parser import FUNCTIONS, parse_term
+from semproof.language.scope import Scope
+from semproof.language.syntax import Expr, Name, Number, Op, walk
+from semproof.text import DECIMAL, quote, reading
 
-OPERATOR = re.compile(r"=~|~\*~|<~|:~|~~|:=|==|<=|>=|~|<|>|\||%|:(?=\s*[\w.]*\s*$)")
+OPERATOR = re.compile(r"=~|~\*~|<~|:~|~~|:=|[=!<>]=|[~<>|%]|^(group|level|class|block)\s*:(?![=~])")
 REFUSED = {
     "~*~": "a scaling factor (~*~)",
     "<~": "a composite (<~)",
     ":~": "the operator :~",
     "|": "a threshold (|)",
     "%": "the operator %",
-    ":": "a group, level or class block",
+    "!=": "the operator !=, which lavaan takes for a comment,",
 }
 STANDARDIZED = "# semproof: every variance is 1"  # lavaan itself has no way to say so
 NAME = r"(?:[^\W\d_]|\.(?![0-9]))[\w.]*"
@@ -31,7 +36,7 @@ class Row:
     left: str
     operator: str
     right: str
-    line: int
+    line: int = 0
     label: str | None = None
     value: str | None = None  # a fixed value, in the claim language
     freed: bool = False
@@ -48,12 +53,15 @@ class Row:
         return Edge(tail, head, self.operator == "~~")
 
     @property
+    def place(self) -> tuple[str, str, bool]:
+        """The same for every way to write this parameter."""
+        edge = self.edge
+        tail, head = sorted((edge.tail, edge.head)) if edge.bidirected else (edge.tail, edge.head)
+        return tail, head, edge.bidirected
+
+    @property
     def is_variance(self) -> bool:
         return self.operator == "~~" and self.left == self.right
-
-
-def looks_like_lavaan(text: str) -> bool:
-    return "~" in re.sub(r'"[^"\n]*"|(#|//).*', "", text)
 
 
 def read_lavaan(text: str) -> Diagram:
@@ -63,22 +71,25 @@ def read_lavaan(text: str) -> Diagram:
             model.read(line, formula)
     model.fix_first_loadings()
     model.add_covariances()
-    return replace(model.diagram(), standardized=STANDARDIZED in text.splitlines())
+    model.resolve_equal()
+    model.share_values()
+    is_standardized = any(line.split() == STANDARDIZED.split() for line in text.split("\n"))
+    return replace(model.diagram(), standardized=is_standardized)
 
 
 def _formulas(text: str) -> Iterator[tuple[int, str]]:
-    """Each formula with its first line. A line without an operator continues the one before."""
-    first, formula = 0, ""
-    for place, line in enumerate(text.splitlines(), 1):
-        for part in filter(None, map(str.strip, re.split("[#!]", line)[0].split(";"))):
-            is_open = formula.endswith("+") and not _operator(formula)
-            if formula and _operator(part) and not is_open:
-                yield first, formula
-                formula = ""
-            first = first if formula else place
-            formula = f"{formula} {part}".strip()
-    if formula:
-        yield first, formula
+    """Each formula with its first line. A formula runs on until a line brings a second operator."""
+    first, parts, has_operator = 0, list[str](), False
+    for place, line in enumerate(text.split("\n"), 1):
+        for part in filter(None, map(str.strip, re.split("#|!(?!=[^=])", line)[0].split(";"))):
+            operator = _operator(part)
+            if parts and operator and (has_operator or not (parts[-1].endswith("+") or operator.start() == 0)):
+                yield first, " ".join(parts)
+                parts, has_operator = [], False
+            first, has_operator = first if parts else place, has_operator or bool(operator)
+            parts.append(part)
+    if parts:
+        yield first, " ".join(parts)
 
 
 def _operator(formula: str) -> re.Match[str] | None:
@@ -86,157 +97,253 @@ def _operator(formula: str) -> re.Match[str] | None:
 
 
 def _split(text: str, separator: str) -> list[str]:
-    """Split outside parentheses."""
-    parts, depth = [""], 0
-    for character in text:
-        depth += (character == "(") - (character == ")")
-        in_exponent = separator == "+" and re.search(r"(?<![\w.])[0-9.]+[eE]$", parts[-1][-30:])
-        if character == separator and not depth and not in_exponent:
-            parts.append("")
-        else:
-            parts[-1] += character
-    return [part.strip() for part in parts]
+    """Split outside parentheses and numbers."""
+    parts, depth, start = [], 0, 0
+    for token in re.finditer(rf"{NAME}|{DECIMAL}|\*\*|\S", text):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if token[0] == separator and not depth:
+            parts.append(text[start : token.start()].strip())
+            start = token.end()
+    return [*parts, text[start:].strip()]
 
 
 def _arithmetic(text: str) -> str:
     """An R expression in the claim language."""
-    for function in re.findall(rf"({NAME})\s*\(", text):
-        if function not in ("abs", "sqrt", "min", "max", "sign"):
-            raise InputError(f"{function}() cannot be honoured: only polynomials, ratios, abs and sqrt can")
-    return text.strip().replace("**", "^")
+
+    def translated(word: re.Match[str]) -> str:
+        if word["call"] and word["name"] not in FUNCTIONS:
+            raise InputError(f"{word['name']}() cannot be honoured; the known functions are {', '.join(FUNCTIONS)}")
+        return quote(word["name"]) if word["name"] and not word["call"] else word[0]
+
+    term = re.sub(rf"{DECIMAL}|(?P<name>{NAME})(?P<call>\s*\()?", translated, text.strip()).replace("**", "^")
+    try:
+        parse_term(term)
+    except InputError as error:  # its column counts from the expression, not from the line
+        raise InputError(re.sub(r"^column \d+: ", "", str(error))) from None
+    return term
+
+
+def _constant(text: str) -> str:
+    """A constant R expression in the claim language, worked out if it is rational."""
+    if len(text) > 3 * MAX_DIGITS:
+        raise InputError(f"a constant is past the limit of {3 * MAX_DIGITS} characters")
+    term = parse_term(constant := _arithmetic(text))
+    if any(isinstance(part, Name) for part in walk(term)):
+        raise InputError(f"{text[:60]!r} is neither a label nor a constant")
+    try:
+        value = _rational(term)
+    except ZeroDivisionError:
+        raise InputError(f"{text[:60]} divides by zero") from None
+    return constant if value is None else str(value)
+
+
+def _rational(term: Expr) -> Fraction | None:
+    if not isinstance(term, Op):
+        return term.value if isinstance(term, Number) else None
+    values = [value for arg in term.args if (value := _rational(arg)) is not None]
+    if len(values) < len(term.args) or term.name in FUNCTIONS:
+        return None
+    bits = sum(value.numerator.bit_length() + value.denominator.bit_length() for value in values)
+    if bits * (abs(values[1]) if term.name == "^" else 1) > 12 * MAX_DIGITS:
+        raise InputError(f"a constant is past the limit of {MAX_DIGITS} digits")
+    match term.name:
+        case "+":
+            return Fraction(sum(values))
+        case "*":
+            return Fraction(math.prod(values))
+        case "^":
+            return values[0] ** int(values[1])
+    return -values[0] if term.name == "neg" else 1 / values[0]
+
+
+def _variable(name: str) -> str:
+    if ":" in name:
+        raise InputError(f"the product term {name[:60]} cannot be honoured: models here are linear")
+    if call := re.match(rf"({NAME})\s*\(", name):
+        raise InputError(f"{call[1]}() cannot be honoured")
+    if not re.fullmatch(NAME, name):
+        raise InputError(f"expected a variable's name, not {name[:60]!r}")
+    return name
 
 
 class _Model:
     def __init__(self) -> None:
-        self.builder = Builder()
+        self.builder = Builder(notes=["read with the defaults of sem(); options such as std.lv are not in the text"])
         self.rows: dict[tuple[str, str, bool], Row] = {}
-        self.intercepts: set[str] = set()
+        self.intercepts: list[Row] = []
+        self.phantoms: set[str] = set()  # factors without indicators
         self.constraints: list[str] = []
         self.definitions: dict[str, str] = {}
+        self.defined_on: dict[str, int] = {}
+        self.terms: list[tuple[int, str]] = []  # the sides of constraints and definitions, with their lines
+        self.mentions = 0
 
     def read(self, line: int, formula: str) -> None:
         if not (match := _operator(formula)):
-            raise InputError(f"{formula!r} has no lavaan operator")
+            raise InputError(f"{formula[:60]!r} has no lavaan operator")
         left, operator, right = formula[: match.start()].strip(), match[0], formula[match.end() :]
-        if operator in REFUSED:
-            raise InputError(f"{REFUSED[operator]} cannot be honoured")
+        if match[1] or operator in REFUSED:
+            raise InputError(f"{REFUSED.get(operator, f'a {match[1]}: block')} cannot be honoured")
         if operator == ":=":
-            self.definitions[left] = _arithmetic(right)
+            if _variable(left) in self.definitions:
+                raise InputError(f"{left} is already defined on line {self.defined_on[left]}")
+            self.definitions[left], self.defined_on[left] = self.term(line, right), line
         elif "~" not in operator:
-            self.constraints.append(f"{_arithmetic(left)} {operator} {_arithmetic(right)}")
+            self.constraints.append(f"{self.term(line, left)} {operator} {self.term(line, right)}")
         else:
-            for name in _split(left.replace(",", "+"), "+"):
-                node = self.builder.node(self.variable(name), *["latent"] * (operator == "=~"))
-                for term in _split(right, "+"):
-                    self.read_term(line, node, operator, term)
+            self.read_parameters(line, _split(left.replace(",", "+"), "+"), operator, _split(right, "+"))
 
-    def variable(self, name: str) -> str:
-        if ":" in name:
-            raise InputError(f"the product term {name} cannot be honoured: models here are linear")
-        if call := re.match(rf"({NAME})\s*\(", name):
-            raise InputError(f"{call[1]}() cannot be honoured")
-        if not re.fullmatch(NAME, name):
-            raise InputError(f"expected a variable's name, not {name!r}")
-        return name
+    def term(self, line: int, text: str) -> str:
+        self.terms.append((line, term := _arithmetic(text)))
+        return term
 
-    def read_term(self, line: int, left: str, operator: str, term: str) -> None:
-        *modifiers, name = _split(re.sub(r"^(.*?)\?", r"start(\1)*", term), "*")
-        if name == "1" and operator == "~":
-            self.intercepts.add(left)
-            self.builder.notes.append("intercepts do not affect covariances and are left out")
-            return
-        row = Row(left, operator, self.builder.node(self.variable(name)), line)
-        edge = row.edge
-        tail, head = sorted((edge.tail, edge.head)) if edge.bidirected else (edge.tail, edge.head)
-        row = self.rows.setdefault((tail, head, edge.bidirected), row)
-        if row.line != line:
-            raise InputError(f"{left} {operator} {name} repeats line {row.line}")
+    def read_parameters(self, line: int, names: list[str], operator: str, terms: list[str]) -> None:
+        """Within one formula, a repeated term adds modifiers to the same parameter."""
+        self.mentions += len(names) * len(terms)
+        require_room(self.mentions // 3)  # a parameter may be written once for each of its modifiers
+        rows: dict[tuple[str, str, bool], Row] = {}
+        for name in names:
+            left = self.builder.node(_variable(name), *["latent"] * (operator == "=~"))
+            for term in terms:
+                *modifiers, right = _split(re.sub(r"^(.*?)\?", r"start(\1)*", term), "*")
+                row = Row(left, operator, right, line)
+                if (operator, term) == ("=~", "0"):
+                    self.phantoms.add(left)
+                elif operator == "~" and right in ("0", "1"):
+                    self.intercepts.append(row)
+                    self.builder.notes.append("intercepts do not affect covariances and are left out")
+                elif row.place in self.rows:
+                    raise InputError(f"{left} {operator} {right} repeats line {self.rows[row.place].line}")
+                else:
+                    self.builder.node(_variable(right))
+                    row = rows.setdefault(row.place, row)
+                self.modify(row, modifiers)
+        self.rows |= rows
+
+    def modify(self, row: Row, modifiers: list[str]) -> None:
+        factors = []
         for modifier in modifiers:
-            self.modify(row, modifier)
-
-    def modify(self, row: Row, modifier: str) -> None:
-        call = re.fullmatch(rf"({NAME})\s*\((.*)\)", modifier)
-        function, argument = (call[1], call[2].strip()) if call else (None, modifier)
-        if modifier == "NA":
-            row.freed = True
-        elif function == "c":
-            raise InputError(f"{modifier} sets a value per group, which cannot be honoured")
-        elif function == "start":
-            row.start = argument
-        elif function in ("lower", "upper"):
-            row.bounds.append(f"{'>=' if function == 'lower' else '<='} {_arithmetic(argument)}")
-        elif function in ("label", "equal") or re.fullmatch(rf"{NAME}|\".*\"|'.*'", modifier):
-            if row.label not in (None, label := re.sub(r"[\"'\s]", "", argument)):
-                raise InputError(f"{row.key} has two labels")
-            row.label = label
-        else:
-            value = _arithmetic(modifier)
-            if not value or re.search(NAME, re.sub(rf"{DECIMAL}|\b(sqrt|abs)\b", "", value)):
-                raise InputError(f"the modifier {modifier!r} is neither a label nor a constant")
-            row.value = value if row.value is None else f"{row.value}*{value}"
+            call = re.fullmatch(rf"({NAME})\s*\((.*)\)", modifier)
+            function, argument = (call[1], call[2].strip()) if call else (None, modifier)
+            if modifier == "NA":
+                row.freed = True
+            elif function == "c":
+                raise InputError(f"{modifier[:60]} sets a value per group, which cannot be honoured")
+            elif function == "start":
+                row.start = _constant(argument)
+            elif function in ("lower", "upper"):
+                if argument.lstrip("+-") != "Inf":
+                    row.bounds.append(f"{'>=' if function == 'lower' else '<='} {_constant(argument)}")
+            elif function in ("label", "equal") or re.fullmatch(rf"{NAME}|\".*\"|'.*'", modifier):
+                if not re.fullmatch(rf"{NAME}(?:[=~]?~{NAME})?", label := re.sub(r"[\"'\s]", "", argument)):
+                    raise InputError(f"the label {argument[:60]} is not a name")
+                if row.label not in (None, label):
+                    raise InputError(f"{row.key} has two labels")
+                row.label = label
+            else:
+                factors.append(modifier)
+        if factors:
+            if row.value not in (None, value := _constant("*".join(factors))):
+                raise InputError(f"{row.key} is fixed at two values")
+            row.value = value
+        if row.value and row.freed:
+            raise InputError(f"{row.key} is both fixed and freed by NA")
+        if len(modifiers) > max(1, len(factors)):
+            self.builder.notes.append(f"all the chained modifiers of {row.key} apply; lavaan 0.6 keeps only one")
 
     def having(self, operator: str) -> list[Row]:
         return [row for row in self.rows.values() if row.operator == operator]
 
     def fix_first_loadings(self) -> None:
-        for factor in self.builder.having("latent"):
-            first, *others = (row for row in self.having("=~") if row.left == factor)
+        loadings = defaultdict(list)
+        for row in self.having("=~"):
+            loadings[row.left].append(row)
+        factors_of = Counter(row.right for row in self.having("=~"))
+        for factor, (first, *others) in loadings.items():
+            if factor in self.phantoms:
+                raise InputError(f"line {first.line}: {factor} has indicators, so {factor} =~ 0 cannot be honoured")
             if first.value is None and not first.freed:
-                first.value = _arithmetic(first.start or "1")
+                first.value = first.start or "1"
                 self.builder.notes.append(f"sem() fixes the first loading: {first.edge} [beta={first.value}]")
-            is_alone = not others and sum(row.right == first.right for row in self.having("=~")) == 1
-            if is_alone and first.right not in self.builder.having("latent") and (first.right,) * 2 not in self.pairs():
+            if not others and factors_of[first.right] == 1 and (first.right, first.right, True) not in self.rows:
                 raise InputError(
                     f"line {first.line}: sem() gives {first.right}, the only indicator of {factor}, a zero error "
                     f"variance, which cannot be honoured; set one, as in {first.right} ~~ 0.2*{first.right}"
                 )
 
-    def pairs(self) -> set[tuple[str, ...]]:
-        return {tuple(sorted((row.left, row.right))) for row in self.having("~~")}
-
     def add_covariances(self) -> None:
         nodes, latent = list(self.builder.roles), set(self.builder.having("latent"))
         outcomes, predictors = {r.left for r in self.having("~")}, {r.right for r in self.having("~")}
-        indicators = {row.right for row in self.having("=~")}
-        stated = self.pairs()
-        modelled = self.intercepts.union(*stated)
+        indicators = {row.right for row in self.having("=~")} | self.phantoms
+        modelled = {row.left for row in self.intercepts}.union(*((row.left, row.right) for row in self.having("~~")))
         groups = {
             "exogenous latent variables": latent - outcomes - indicators,
             "exogenous observed predictors": predictors - latent - outcomes - indicators - modelled,
             "pure outcomes": outcomes - predictors - indicators,
         }
         for reason, group in groups.items():
-            pairs = combinations([node for node in nodes if node in group], 2)
-            added = [Edge(a, b, bidirected=True) for a, b in pairs if tuple(sorted((a, b))) not in stated]
-            self.rows |= {(e.tail, e.head, True): Row(e.tail, "~~", e.head, 0) for e in added}
-            if added:
-                self.builder.notes.append(f"sem() lets {reason} covary: {'; '.join(map(str, added))}")
+            require_room(math.comb(len(group), 2))
+            pairs = (Row(a, "~~", b) for a, b in combinations([node for node in nodes if node in group], 2))
+            if added := {row.place: row for row in pairs if row.place not in self.rows}:
+                self.rows |= added
+                edges = "; ".join(str(row.edge) for row in added.values())
+                self.builder.notes.append(f"sem() lets {reason} covary: {edges}")
 
-    def share_labels(self) -> None:
-        """`equal("y~x")` names another parameter, and a label on a fixed parameter fixes all that carry it."""
-        by_key = {row.key: row for row in self.rows.values()}
+    def resolve_equal(self) -> None:
+        """`equal("y~x")` names a parameter that has no label, so give the two a new one."""
+        unlabelled = {row.key: row for row in self.rows.values() if not row.label}
+        taken = {*self.definitions, *(row.label for row in self.rows.values())}
         for row in self.rows.values():
             if row.label and "~" in row.label:
-                if row.label not in by_key:
-                    raise InputError(f"line {row.line}: equal() names {row.label}, which is not in the model")
-                other = by_key[row.label]
-                row.label = other.label = other.label or re.sub(r"\W+", "_", other.key)
+                if not (other := unlabelled.get(row.label)):
+                    raise InputError(f"line {row.line}: equal() names {row.label}, which is missing or has a label")
+                if not other.label:
+                    other.label = re.sub(r"\W+", "_", other.key)
+                    while other.label in taken:
+                        other.label += "_"
+                    taken.add(other.label)
+                    self.builder.notes.append(f"{other.key}, which equal() names, is given the label {other.label}")
+                row.label = other.label
+
+    def share_values(self) -> None:
+        """A label on a fixed parameter fixes all that carry it."""
         values = {row.label: row.value for row in self.rows.values() if row.label and row.value}
         for row in self.rows.values():
-            if row.label in values and row.value not in (None, values[row.label]):
-                raise InputError(f"line {row.line}: the label {row.label} is fixed at two values")
-            row.value = values.get(row.label or "", row.value)
+            if row.label in values and row.value != values[row.label]:
+                if row.value:
+                    raise InputError(f"line {row.line}: the label {row.label} is fixed at two values")
+                row.value = values[row.label]
+                self.builder.notes.append(f"the shared label {row.label} fixes {row.key} at {row.value}")
+
+    def check_names(self) -> None:
+        labels = {row.label for row in self.rows.values() if row.label}
+        if twice := sorted(labels & self.definitions.keys()):
+            raise InputError(f"line {self.defined_on[twice[0]]}: {twice[0]} is already the label of a parameter")
+        known = labels | self.definitions.keys()
+        for line, term in self.terms:
+            for name in (p.text for p in walk(parse_term(term)) if isinstance(p, Name) and p.text not in known):
+                if any(row.label == name for row in self.intercepts):
+                    raise InputError(f"line {line}: {name} is an intercept, which cannot be honoured")
+                raise InputError(f"line {line}: {name} is not a label or a defined name{suggestion(name, known)}")
 
     def diagram(self) -> Diagram:
-        self.share_labels()
+        self.check_names()
         on_edges = {row.label for row in self.rows.values() if not row.is_variance and not row.value}
         for row in self.rows.values():
             with reading(f"line {row.line}"):
                 self.add(row, on_edges)
-        return replace(self.builder.diagram(), constraints=tuple(self.constraints), definitions=self.definitions)
+        # Labels come first, since lavaan works through an export's definitions in order.
+        definitions = dict(sorted(self.definitions.items(), key=lambda item: item[0] in self.defined_on))
+        diagram = replace(self.builder.diagram(), constraints=tuple(self.constraints), definitions=definitions)
+        try:
+            Scope(diagram, {})
+        except InputError as error:  # a circle of definitions; the message starts with one of them
+            line = self.defined_on.get(str(error).split()[0], min(self.defined_on.values(), default=1))
+            raise InputError(f"line {line}: {error}") from None
+        return diagram
 
     def add(self, row: Row, on_edges: set[str | None]) -> None:
-        fixed = number(re.sub(r"^\((.*)\)$|\s", r"\1", row.value or ""))
+        fixed = _rational(parse_term(row.value)) if row.value else None
         if row.is_variance:
             if fixed is not None and fixed <= 0:
                 raise InputError(f"the error variance {fixed} of {row.left} cannot be honoured: it must be positive")
@@ -245,7 +352,7 @@ class _Model:
             edge = row.edge
             label: str | Fraction | None = fixed if row.value else row.label
             self.builder.edge(replace(edge, label=label))
-            term = f"coef({quote(edge.tail)}{edge.arrow}{quote(edge.head)})" if fixed is None else f"({fixed})"
+            term = f"coef({quote(edge.tail)}{edge.arrow}{quote(edge.head)})" if fixed is None else str(fixed)
         if row.value and (row.is_variance or fixed is None):
             self.constraints.append(f"{term} == {row.value}")
         self.constraints += [f"{term} {bound}" for bound in row.bounds]

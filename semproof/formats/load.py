@@ -1,18 +1,25 @@
 """From whatever a user passes as a diagram to a Diagram."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from semproof.diagrams.diagram import Diagram
-from semproof.errors import InputError, suggestion
+from semproof.errors import InputError, error_at, suggestion
 from semproof.formats.arrows import read_arrows
 from semproof.formats.graphs import read_gml, read_graph
-from semproof.formats.lavaan import looks_like_lavaan, read_lavaan
+from semproof.formats.lavaan import read_lavaan
 from semproof.formats.old_dagitty import looks_old, read_old_dagitty
 from semproof.text import FilePath, normalized, read_file, reading
+
+MAX_TOKENS = 300_000  # room for a diagram at the limit of edges, each with attributes
+MAX_WORD = 1_000
+COMMENT_OR_STRING = re.compile(r'"[^"\n]*"|(?:[#!]|//)[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+# A tilde also starts a home folder, and ends a short Windows name such as PROGRA~1.
+MODEL_SYNTAX = re.compile(r'->|<-|[{\[";*]|(?<!\S)#|.~(?!\d+[\\/])')
 
 
 class Graph(Protocol):
@@ -29,9 +36,10 @@ def _read_dagitty(text: str) -> Diagram:
 
 
 def _read_any(text: str) -> Diagram:
-    if "".join(text[:200].split()).startswith(("graph[directed", "graph[node", "graph[multigraph")):
-        return read_gml(text)
-    return read_lavaan(text) if looks_like_lavaan(text) else _read_dagitty(text)
+    """The first mark that belongs to one format alone decides."""
+    code = COMMENT_OR_STRING.sub(" ", text)
+    mark = re.search(r"(?P<gml>\bgraph\s*\[[^]=]{0,200}?\b(directed\s+\d|node\s*\[))|(?P<lavaan>~|:=)|->|<-|\{", code)
+    return READERS[(mark and mark.lastgroup) or "dagitty"](text)
 
 
 READERS: dict[str, Callable[[str], Diagram]] = {
@@ -61,11 +69,22 @@ def load(source: DiagramSource, *, format: str | None = None, folder: FilePath =
     else:
         place, text, format = str(path), read_file(path), format or EXTENSIONS.get(path.suffix.lower())
     with reading(place):
-        return READERS.get(format or "", _read_any)(normalized(text))
+        return READERS.get(format or "", _read_any)(_within_limits(normalized(text)))
 
 
 def _is_path(text: str, path: Path) -> bool:
-    if "\n" in text:
+    """A missing file is still a path if it looks like one, so that a typo does not become a node."""
+    if "\n" in text or "\r" in text:
         return False
-    has_edges = any(mark in text for mark in ("->", "<-", "=~", " ~"))
-    return os.path.isfile(path) or (not has_edges and (path.suffix.lower() in EXTENSIONS or "/" in text))
+    is_file_name = path.suffix.lower() in EXTENSIONS or re.search(r"[/\\]|^[\w.-]{1,250}\.[A-Za-z]\w{0,20}$", text)
+    return os.path.isfile(path) or bool(is_file_name and not MODEL_SYNTAX.search(text))
+
+
+def _within_limits(text: str) -> str:
+    """Refuse at once what a parser would take long to refuse."""
+    for count, token in enumerate(re.finditer(r"[\w.]+|<?->|\S", text)):
+        if len(token[0]) > MAX_WORD:
+            raise error_at(text, token.start(), f"a word is past the limit of {MAX_WORD:,} characters")
+        if count == MAX_TOKENS:
+            raise InputError(f"the text is past the limit of {MAX_TOKENS:,} names and symbols")
+    return text

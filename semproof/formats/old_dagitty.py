@@ -6,31 +6,38 @@ from urllib.parse import unquote
 from semproof.diagrams.diagram import Diagram, Edge
 from semproof.errors import InputError, suggestion
 from semproof.formats.arrows import position
-from semproof.formats.builder import Builder
-from semproof.text import reading
+from semproof.formats.builder import Builder, require_room
+from semproof.text import normalized, reading
 
 NODE_LINE = re.compile(r"(.*\S)\s+(1|[EOAUS]+)(?:\s+@(\S+))?")
 STATUS = {"E": "exposure", "O": "outcome", "A": "adjusted", "U": "latent", "S": "selected"}
+MAX_WORDS = 20  # in a name with raw spaces
 
 
 def looks_old(text: str) -> bool:
-    """The old code has no arrows, and each line of its first block ends in a status."""
-    block = re.split(r"\n\s*\n", text.strip())[0].splitlines()
-    has_statuses = all(NODE_LINE.fullmatch(line.strip()) for line in block)
-    return not re.search(r"->|<-|[{\[;]", text) and ((has_statuses and len(block) > 1) or "@" in text)
+    """The old code has no arrows, and starts with a node and its status. `A E` alone is two plain nodes."""
+    lines = [line for _, line in _lines(text)]
+    if not lines or any(re.search(r'->|<-|[{\[;"]', line) for line in lines):
+        return False
+    first, second = (NODE_LINE.fullmatch(line) for line in [*lines, ""][:2])
+    return bool(first and (first[3] or second or (first[2] == "1" and lines[1:])))
+
+
+def _lines(text: str) -> list[tuple[int, str]]:
+    numbered = enumerate((" ".join(line.split()) for line in text.split("\n")), 1)
+    return [(place, line) for place, line in numbered if line and not line.startswith("#")]
 
 
 def read_old_dagitty(text: str) -> Diagram:
-    builder = Builder()
-    lines = [(place, line.strip()) for place, line in enumerate(text.splitlines(), 1) if line.strip()]
+    builder, lines = Builder(), _lines(text)
     # A blank line ends the nodes, unless the next line plainly declares a new one.
     declared = 0
     for place, line in lines:
         match = NODE_LINE.fullmatch(line)
         after_gap = declared > 0 and place > lines[declared - 1][0] + 1
-        if after_gap and (not match or _starts_an_edge_list(line, builder)):
-            break
         with reading(f"line {place}"):
+            if after_gap and (not match or _starts_an_edge_list(_name(line).split(), builder)):
+                break
             if not match:
                 raise InputError("expected a node as `name status @x,y`, or a blank line before the edges")
             node = builder.node(_name(match[1]), *(STATUS[s] for s in match[2] if s in STATUS))
@@ -47,6 +54,7 @@ def read_old_dagitty(text: str) -> Diagram:
             with reading(f"line {place}"):
                 names = _declared_names(row, builder)
             pairs += [(names[0], child) for child in names[1:]]
+            require_room(len(pairs))
     listed = set(pairs)
     for a, b in pairs:
         builder.edge(Edge(a, b, bidirected=(b, a) in listed))
@@ -56,20 +64,28 @@ def read_old_dagitty(text: str) -> Diagram:
 
 
 def _name(text: str) -> str:
-    return unquote(" ".join(text.split()))
+    try:
+        return normalized(unquote(text, errors="strict"))
+    except UnicodeDecodeError:
+        raise InputError(f"the percent-escapes in {text[:60]!r} are not UTF-8") from None
 
 
-def _starts_an_edge_list(line: str, builder: Builder) -> bool:
-    return any(_name(line).startswith(node + " ") for node in builder.roles) or {*line.split()} <= {"0", "1"}
+def _starts_an_edge_list(words: list[str], builder: Builder) -> bool:
+    return bool(_leading_name(words[:-1], builder)) or {*words} <= {"0", "1"}
 
 
-def _declared_names(words: list[str], builder: Builder) -> list[str]:
-    """Older files keep raw spaces in names, so take the longest declared name at each point."""
-    names = []
-    while words:
-        length = next((n for n in range(min(len(words), 20), 0, -1) if _name(" ".join(words[:n])) in builder.roles), 0)
-        if not length:
-            raise InputError(f"{_name(words[0])!r} is not a declared node{suggestion(words[0], builder.roles)}")
-        names.append(_name(" ".join(words[:length])))
-        words = words[length:]
+def _leading_name(words: list[str], builder: Builder) -> list[str]:
+    """Older files keep raw spaces in names, so take the most words that spell a declared one."""
+    starts = (words[:count] for count in range(min(len(words), MAX_WORDS), 0, -1))
+    return next((start for start in starts if " ".join(start) in builder.roles), [])
+
+
+def _declared_names(row: list[str], builder: Builder) -> list[str]:
+    require_room(len(row))
+    words, names, at = [*map(_name, row)], [], 0
+    while at < len(words):
+        if not (name := _leading_name(words[at : at + MAX_WORDS], builder)):
+            raise InputError(f"{words[at]!r} is not a declared node{suggestion(words[at], builder.roles)}")
+        names.append(" ".join(name))
+        at += len(name)
     return names
