@@ -41,7 +41,7 @@ def export(source: DiagramSource | Result | Reversal | Model, format: str) -> Ex
     diagram, notes = _fixed(model, standardize=format == "dagitty")
     if notes and not _still_holds(model, diagram, _point_of_it(source)):
         advice = "; export to lavaan" * (format == "dagitty")
-        raise InputError(f"refused, since it would change the verdict: {notes[0]}{advice}")
+        raise InputError(f"refused, since it would change the verdict: {', and '.join(notes)}{advice}")
     text, more = WRITERS[format](diagram)
     return Export(text, notes + more)
 

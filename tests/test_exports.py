@@ -1,0 +1,162 @@
+"""Diagrams and witnesses as DAGitty and lavaan text."""
+
+from dataclasses import replace
+from fractions import Fraction
+from itertools import combinations
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from semproof import Diagram, InputError, check, export, load, simpson
+from semproof.diagrams.diagram import Edge
+from semproof.features.results import Model
+from semproof.language.case import Domain
+
+R_NAMES = ["X", "y.1", "Größe", "dag", "node", "graph", "group", "and", "e5"]
+ODD_NAMES = ["1", "low dose ", 'a"b\\', "a-b", "y~x", "#", "NA"]
+
+
+@st.composite
+def diagrams(draw, names, labels, optional):
+    nodes = draw(st.lists(st.sampled_from(names), min_size=1, max_size=5, unique=True))
+    edges = [
+        Edge(tail, head, bidirected, draw(st.sampled_from(labels)), optional and draw(st.booleans()))
+        for tail, head in combinations(nodes, 2)
+        for bidirected in (False, True)
+        if draw(st.booleans())
+    ]
+    is_fixed = any(isinstance(edge.label, Fraction) for edge in edges)
+    latent = draw(st.frozensets(st.sampled_from(nodes)))
+    return replace(Diagram.of(edges, nodes), latent=latent, standardized=is_fixed and draw(st.booleans()))
+
+
+def meaning(diagram):
+    edges = {(frozenset({e.tail, e.head}) if e.bidirected else e.key, e.label, e.optional) for e in diagram.edges}
+    return set(diagram.nodes), edges, diagram.latent, diagram.standardized
+
+
+def model(diagram, witness, **options):
+    return Model(Domain.read(load(diagram), **options), witness)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(diagrams(R_NAMES + ODD_NAMES, [None, "a", "β", ".b", Fraction(-3, 5), Fraction(1, 10**9)], optional=True))
+def test_dagitty_round_trip(diagram):
+    assert meaning(load(export(diagram, "dagitty").text)) == meaning(diagram)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(diagrams(R_NAMES, [None, "a", "β", Fraction(-3, 5), Fraction(-1, 3)], optional=False))
+def test_lavaan_round_trip(diagram):
+    assert meaning(load(export(diagram, "lavaan").text)) == meaning(diagram)
+
+
+def test_dagitty_keeps_roles_positions_and_eps():
+    read = load(export('"x 1" [exposure, pos="1,-2", eps=2.5]; y [outcome]; z [adjusted]; "x 1" <-> y', "dagitty").text)
+    assert (read.exposures, read.outcomes, read.adjusted) == (("x 1",), ("y",), ("z",))
+    assert read.positions == {"x 1": (1, -2)}
+    assert read.scale_constraints == ('errvar("x 1") == 5/2 + abs(coef("x 1"<->y))',)
+
+
+def test_lavaan_text_switches_off_what_sem_would_add():
+    lines = export("U [latent]; U -> A; U -> B; X -> Y; X -> Z", "lavaan").text.splitlines()
+    assert {"U =~ NA*A", "Y ~~ 0*Z"} <= {*lines}
+
+
+def test_names_that_r_cannot_read_are_replaced_with_a_note():
+    exported = export('"low dose" -> "if" [beta=or]; low_dose [exposure]', "lavaan")
+    assert "if_ ~ or_*low_dose_" in exported.text
+    assert exported.notes == [
+        "low_dose_ stands for 'low dose'",
+        "if_ stands for 'if'",
+        "or_ stands for 'or'",
+        "lavaan has no exposure, outcome or adjusted marks, so they are left out",
+    ]
+
+
+def test_bounds_stay_modifiers_since_lavaan_has_no_such_comparison():
+    assert "y ~ b*x + lower(0)*x + upper(1)*x\n" in export("y ~ lower(0)*x + upper(1)*x + b*x", "lavaan").text
+
+
+def test_definitions_come_before_their_use():
+    assert export("f =~ a*x + b*y; d := a*b", "lavaan").text.endswith("a := 1\nd := a*b\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [
+        ("m ~ a*x; y ~ b*m; a == 2*b; ab := a*b", "ab > 0"),
+        ("y ~ x; y ~~ v*y; x ~~ v*x; v > 2", "var(y|x) == var(x) > 2"),
+        ("f =~ sqrt(2)*x + y; f ~~ 3*f", "cov(f,x)^2 == 18"),
+        ("x [eps=2]; x <-> y [beta=-0.5]", "var(x) == 2.5"),
+    ],
+)
+def test_constraints_survive_lavaan(text, claim):
+    assert check(export(text, "lavaan").text, claim).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("text", "format", "cause"),
+    [
+        ("X -> Y [beta=1/3]", "dagitty", "decimals only"),
+        ("y ~ a*x; a > 0", "dagitty", "constraint a > 0"),
+        ("X -> Y [optional]", "lavaan", "optional"),
+        ("y ~ a*x + b*z; a >= b", "lavaan", "constraint a >= b"),
+        ("X -> Y", "lavan", "did you mean 'lavaan'"),
+    ],
+)
+def test_what_a_format_cannot_hold_is_refused(text, format, cause):
+    with pytest.raises(InputError, match=cause):
+        export(text, format)
+
+
+def test_a_lavaan_witness_is_exact():
+    exported = export(model("X -> Y; X <-> Y", {"X->Y": "-1/3", "X<->Y": "1/2", "X": "2", "Y": "5/7"}), "lavaan")
+    assert exported.text == "Y ~ (-1/3)*X\nX ~~ 0.5*Y\nX ~~ 2*X\nY ~~ (5/7)*Y\n"
+    assert exported.notes == []
+
+
+def test_a_dagitty_witness_is_rescaled_with_a_note():
+    # var(X) = 4 and var(Y) = 4 + 2*2 + 17 = 25.
+    exported = export(model("X -> Y; X <-> Y", {"X->Y": "1", "X<->Y": "2", "X": "4", "Y": "17"}), "dagitty")
+    read = load(exported.text)
+    assert (str(read), read.standardized) == ("X -> Y [beta=2/5]; X <-> Y [beta=1/5]", True)
+    assert "rescaled" in exported.notes[0]
+
+
+def test_a_standardized_witness_goes_to_dagitty_unchanged():
+    exported = export(model("X -> Y", {"X->Y": "1/2", "X": "1", "Y": "3/4"}, standardized=True), "dagitty")
+    assert (exported.text, exported.notes) == ("dag {\nX\nY\nX -> Y [beta=0.5]\n}\n", [])
+
+
+@pytest.mark.parametrize("format", ["dagitty", "lavaan"])
+def test_an_exported_witness_still_refutes_the_claim(format):
+    result = check("U [latent]; U -> X -> Y; U -> Y", "bias(Y,X) > 0")
+    assert check(export(result, format).text, "bias(Y,X) < 0").verdict == "proved"
+
+
+@pytest.mark.parametrize("format", ["dagitty", "lavaan"])
+def test_an_exported_reversal_still_reverses(format):
+    result = simpson("Z -> X -> Y; Z -> Y", "X", "Y")
+    assert check(export(result, format).text, "beta(Y,X) * beta(Y,X|Z) < 0").verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("diagram", "claim", "options", "format"),
+    [
+        ("X -> Y", "var(Y) < 5", {}, "dagitty"),
+        ("X -> Y [beta=2]", "cov(X,Y) < 0", {}, "dagitty"),
+        ("X -> Y", "cov(X,Y) > 0", {"assume": "var(X) == 2"}, "dagitty"),
+        ("X -> Y [beta=a]", "a != 1/3", {"standardized": True}, "dagitty"),
+        ("X -> Y [beta=a]", "a^2 != 2", {}, "lavaan"),
+    ],
+)
+def test_a_witness_that_rescaling_or_rounding_would_spoil_is_refused(diagram, claim, options, format):
+    with pytest.raises(InputError, match="would change the verdict"):
+        export(check(diagram, claim, **options), format)
+
+
+def test_a_proof_has_no_witness_to_export():
+    with pytest.raises(InputError, match="no witness"):
+        export(check("X -> Y", "var(Y) > 0"), "lavaan")
