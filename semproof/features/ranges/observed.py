@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from semproof.diagrams.diagram import Diagram
-from semproof.errors import InputError, suggestion
+from semproof.errors import MAX_DIGITS, InputError, suggestion
 from semproof.language.syntax import Expr, Number, Query, op
 from semproof.text import FilePath, normalized, number, read_file, reading
 
 BLANKS = ("", "-", "--", "\u2013", "\u2014", ".", "NA")
+FOOTNOTE = re.compile(r"[*\u2020]|notes?\b|n\s*=", re.IGNORECASE)
+
+Row = tuple[int, list[str]]  # a line's number and its cells
 
 
 @dataclass(frozen=True)
@@ -40,31 +43,48 @@ def rounding_error(correlations: list[Correlation]) -> Fraction:
 def read_correlations(path: FilePath, diagram: Diagram) -> list[Correlation]:
     text = normalized(read_file(path))
     with reading(str(path)):
-        try:
-            tables = [list(csv.reader(text.split("\n"), delimiter=d, skipinitialspace=True)) for d in ",;\t"]
-        except csv.Error as error:
-            raise InputError(f"not valid CSV: {error}") from None
-        # The right separator is the one that makes the most cells into node names.
-        table = max(tables, key=lambda rows: sum(cell.strip() in diagram.position for row in rows for cell in row))
-        rows = [(line, [cell.strip() for cell in row]) for line, row in enumerate(table, 1) if "".join(row).strip()]
-        while rows and sum(map(bool, rows[0][1])) < 2 and not {*rows[0][1]} & diagram.position.keys():
-            rows.pop(0)  # a title
+        rows = _rows(text, diagram)
+        # A title above the table names no node, not even in the wrong case.
+        folded = {node.casefold() for node in diagram.nodes}
+        named = (index for index, (_, row) in enumerate(rows) if any(cell.casefold() in folded for cell in row))
+        rows = rows[next(named, 0) :]
+        while rows and FOOTNOTE.match(first := rows[-1][1][0]) and first not in diagram.position:
+            rows.pop()
         if len(rows) < 2:
             raise InputError("expected a row of node names, and rows of correlations below it")
-        return _matrix(rows[0], rows[1:], diagram)
+        margin = min(next(column for column, cell in enumerate(row) if cell) for _, row in rows)
+        header, *body = ((line, row[margin:]) for line, row in rows)
+        return _matrix(header, body, diagram)
+
+
+def _rows(text: str, diagram: Diagram) -> list[Row]:
+    """The rows that are not empty. The right separator is the one that makes the most cells into node names."""
+    lines = [(place, line) for place, line in enumerate(text.split("\n"), 1) if line.strip()]
+    tables = []
+    for separator in ",;\t ":
+        try:
+            rows = csv.reader((line for _, line in lines), delimiter=separator, skipinitialspace=True)
+            tables.append([(lines[rows.line_num - 1][0], [cell.strip() for cell in row]) for row in rows])
+        except csv.Error as error:
+            raise InputError(f"not valid CSV: {error}") from None
+    table = max(tables, key=lambda rows: sum(cell in diagram.position for _, row in rows for cell in row))
+    return [(line, row) for line, row in table if any(row)]
 
 
 def _node(name: str, diagram: Diagram, line: int) -> str:
     if name not in diagram.position:
-        raise InputError(f"line {line}: {name!r} is not a node of the diagram{suggestion(name, diagram.nodes)}")
+        raise InputError(
+            f"line {line}: {name[:60]!r} is not a node of the diagram{suggestion(name[:60], diagram.nodes)}"
+        )
     return name
 
 
-def _matrix(header: tuple[int, list[str]], rows: list[tuple[int, list[str]]], diagram: Diagram) -> list[Correlation]:
+def _matrix(header: Row, rows: list[Row], diagram: Diagram) -> list[Correlation]:
     line, names = header
     while not names[-1]:
         names.pop()
-    has_labels = any(row[0] in diagram.position or (row[0] not in BLANKS and _value(row[0]) is None) for _, row in rows)
+    labels = sum(row[0] in diagram.position or (row[0] not in BLANKS and _value(row[0]) is None) for _, row in rows)
+    has_labels = 2 * labels > len(rows)
     columns = [_node(name, diagram, line) for name in names[has_labels and names[0] not in diagram.position :]]
     if not has_labels and len(rows) != len(columns):
         raise InputError(f"{len(columns)} names but {len(rows)} rows; start each row with its node's name")
@@ -77,7 +97,7 @@ def _matrix(header: tuple[int, list[str]], rows: list[tuple[int, list[str]]], di
             value = _value(cell)
             if value is None or abs(value) > 1 or (a == b) != (value == 1):
                 wanted = "1 (a ragged upper triangle needs its empty cells)" if a == b else "a correlation below 1"
-                raise InputError(f"line {line}: {a} with {b} is {cell!r}, and should be {wanted}")
+                raise InputError(f"line {line}: {a} with {b} is {cell[:60]!r}, and should be {wanted}")
             places = len(re.sub(r"^[^.,]*[.,]?|\D.*", "", cell))
             if a != b and found.setdefault(frozenset((a, b)), Correlation(b, a, value, places)).value != value:
                 raise InputError(f"line {line}: {a} with {b} is {cell}, which differs from its mirror image")
@@ -88,4 +108,6 @@ def _matrix(header: tuple[int, list[str]], rows: list[tuple[int, list[str]]], di
 
 def _value(cell: str) -> Fraction | None:
     """Papers add significance stars and typeset the minus. Below 1 in size, a comma can only be a decimal mark."""
+    if len(cell) > MAX_DIGITS:
+        return None
     return number(cell.rstrip("*\u2020 ").replace("\u2212", "-").replace(",", "."))
