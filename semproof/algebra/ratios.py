@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from semproof.algebra.moments import Field, rational
 
 Polynomial = fmpq_mpoly
+LARGE = 30  # terms
 _MONOMIAL = r"(?:[0-9]+(?:/[1-9][0-9]*)?|x[0-9]+(?:\^[0-9]{1,4})?)(?:\*x[0-9]+(?:\^[0-9]{1,4})?)*+"
 _EXPANDED = re.compile(rf"-?{_MONOMIAL}(?: [+-] {_MONOMIAL})*+")
 
@@ -91,9 +92,24 @@ class Ring:
             return Ratio(polynomial.leading_coefficient())
         self.spend(len(polynomial) * (20 + self.size) // 2)
         if (text := str(polynomial)) not in self._factored:
-            scale, factors = polynomial.factor()
-            self._factored[text] = Ratio(scale, {self._number(f): int(exponent) for f, exponent in factors})
+            self._factored[text] = self._split(polynomial) or self._factor(polynomial)
         return self._factored[text]
+
+    def _factor(self, polynomial: Polynomial) -> Ratio:
+        self.spend(len(polynomial) * self.size)
+        scale, factors = polynomial.factor()
+        return Ratio(scale, {self._number(f): int(exponent) for f, exponent in factors})
+
+    def _split(self, polynomial: Polynomial) -> Ratio | None:
+        """a*x + b is gcd(a, b) times an irreducible factor. One gcd is far quicker than FLINT's general method."""
+        degrees = polynomial.degrees()
+        if len(polynomial) < LARGE or 1 not in degrees:
+            return None
+        offset, slope = self.coefficients(polynomial, degrees.index(1))
+        shared = slope.gcd(offset)
+        rest = polynomial / shared
+        scale = reduce(fmpq.gcd, rest.coeffs()) * (1 if rest.leading_coefficient() > 0 else -1)
+        return Ratio(scale, {self._number(rest / scale): 1}) * self.ratio(shared)
 
     def _number(self, factor: Polynomial) -> int:
         if (text := str(factor)) not in self._factored:
@@ -113,7 +129,7 @@ class Ring:
     def product(self, polynomials: Iterable[Polynomial]) -> Polynomial:
         result = self.context.constant(1)
         for polynomial in sorted(polynomials, key=len):
-            self.spend(len(result) * len(polynomial))
+            self.spend(len(result) * len(polynomial) * (1 + self.size // 32))
             result *= polynomial
         return result
 

@@ -14,7 +14,7 @@ from semproof.search.focus import Focus
 from semproof.search.positivity import SignProver
 from semproof.search.rewriting import Rewriter
 
-BUDGET = 12_000_000
+BUDGET = 6_000_000
 SIGN_BUDGET = 1_000_000
 ALWAYS_IN_FULL = 12  # nodes
 
@@ -24,7 +24,7 @@ def translation_for(domain: Domain, *terms: Expr) -> Translation:
     mention = op("or", op("and"), *(op("==", term, ZERO) for term in terms))
     focus = Focus(Problem(domain.models.diagram, domain.standardized, (*domain.models.conditions, mention))).problem
     is_small_tree = len(focus.diagram.edges) < len(focus.diagram.nodes) <= ALWAYS_IN_FULL
-    return Translation(focus, Rewriter(focus, "prune").uses, budget=BUDGET * (100 if is_small_tree else 1))
+    return Translation(focus, Rewriter(focus, "prune").uses, budget=BUDGET * (200 if is_small_tree else 1))
 
 
 def writer_for(translation: Translation, values: list[Ratio]) -> Writer:

@@ -1,9 +1,10 @@
 """The search for a reversal, and for a convincing model of it. This runs inside a worker."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
-from itertools import combinations, groupby, pairwise
+from itertools import chain, combinations, groupby, islice, pairwise
 from math import prod
 
 import numpy as np
@@ -15,8 +16,8 @@ from semproof.features.check.describing import describe_model, emptiness_cause
 from semproof.features.simpson.results import Reversal
 from semproof.features.sweep.induction import prove_for_all_sizes
 from semproof.kernel.points import Witness, free_leaves, point_of
-from semproof.language.case import Case, Instance
-from semproof.language.instances import instances
+from semproof.language.case import Case, Domain, Instance
+from semproof.language.instances import Binding, instances
 from semproof.language.lowering import lower
 from semproof.language.parser import parse_claim
 from semproof.language.syntax import ZERO, Claim, Effect, Expr, Query, cov, joined, op, var, walk
@@ -27,6 +28,7 @@ from semproof.workers.pool import out_of_time
 
 Stages = list[tuple[str, ...]]  # the controls of each slope, starting with none
 KEEPS_SIGN = "forall X, Y, {Z}: beta(Y,X) * beta(Y,X|Z) >= 0"
+RIVALS = 12
 ENOUGH = 0.5  # correlations and slopes past this make a model no more convincing
 
 
@@ -55,18 +57,13 @@ def _find(question: Reversal, stages: Stages | None, clock: Clock) -> Reversal:
             cause = f"{x} and {y} are d-separated{' given ' * bool(given)}{', '.join(given)}, so that slope is zero"
             return replace(question, verdict="impossible", reason=cause)
     if stages:
-        found = find_failure(Case(domain, Claim(_no_reversal(x, y, stages))), [{}], clock)
+        failures = _failures(Case(domain, Claim(_no_reversal(x, y, stages))), iter([{}]), clock)
     elif is_tree and not isinstance(prove_for_all_sizes(parse_claim(KEEPS_SIGN), clock.left), str):
-        found = []
+        failures = iter([])
     else:
-        name = "{" + max(diagram.nodes, key=len) + "}"
-        case = Case(domain, Claim(_no_reversal(x, y, [(), (name,)]), sets=(name,)))
-        pool = [node for node in diagram.observed if node in component and node not in (x, y)]
-        for size in range(len(pool) + 1):
-            if isinstance(found := find_failure(case, ({name: z} for z in combinations(pool, size)), clock), Failure):
-                break
-    if isinstance(found, Failure):
-        return _convincing(question, found, clock)
+        failures = _smallest_sets(domain, x, y, [node for node in diagram.observed if node in component], clock)
+    if first := next(failures, None):
+        return _convincing(question, first, clock, failures)
     if is_tree:
         return replace(
             question,
@@ -79,13 +76,36 @@ def _find(question: Reversal, stages: Stages | None, clock: Clock) -> Reversal:
     )
 
 
-def _convincing(question: Reversal, found: Failure, clock: Clock) -> Reversal:
+def _failures(case: Case, bindings: Iterator[Binding], clock: Clock) -> Iterator[Failure]:
+    """Each search takes up the bindings where the one before it stopped."""
+    while isinstance(found := find_failure(case, bindings, clock), Failure):
+        yield found
+        if not case.claim.is_quantified:
+            return
+
+
+def _smallest_sets(domain: Domain, x: str, y: str, nodes: list[str], clock: Clock) -> Iterator[Failure]:
+    name = "{" + max(domain.diagram.nodes, key=len) + "}"  # no node's name
+    case = Case(domain, Claim(_no_reversal(x, y, [(), (name,)]), sets=(name,)))
+    pool = [node for node in nodes if node not in (x, y)]
+    for size in range(len(pool) + 1):
+        failures = _failures(case, ({name: members} for members in combinations(pool, size)), clock)
+        if first := next(failures, None):
+            yield from chain([first], failures)
+            return
+
+
+def _convincing(question: Reversal, found: Failure, clock: Clock, others: Iterable[Failure] = ()) -> Reversal:
+    """Of the first few sets that reverse the slope, the one that does so most plainly, in its best model."""
     domain, x, y = question.domain, question.x, question.y
-    slopes = list(dict.fromkeys(_queries(found.instance.body)))
-    stages = [tuple(map(str, slope.given)) for slope in slopes]
-    witness = found.witness
+    quality, witness, clock = 0.0, found.witness, Clock(clock.left / 2)
     with suppress(OutOfTime):
-        witness = _best(found.instance, x, y, stages, Clock(clock.left / 2)) or witness
+        for failure in chain([found], islice(others, RIVALS)):
+            if (best := _best(failure.instance, x, y, clock)) and best[0] > quality:
+                found, (quality, witness) = failure, best
+            if quality > 0.6 * ENOUGH:
+                break
+    slopes, stages = _slopes(found.instance), _stages(found.instance)
     effect = Query("effect", (y, x))
     cores = [lower(op("==", slope, effect), domain.diagram) for slope in slopes]
     point = point_of(domain.models, witness)
@@ -99,13 +119,17 @@ def _convincing(question: Reversal, found: Failure, clock: Clock) -> Reversal:
     )
 
 
-def _queries(formula: Expr) -> list[Query]:
-    return [part for part in walk(formula) if isinstance(part, Query)]
+def _slopes(instance: Instance) -> list[Query]:
+    return list(dict.fromkeys(part for part in walk(instance.body) if isinstance(part, Query)))
 
 
-def _best(instance: Instance, x: str, y: str, stages: Stages, clock: Clock) -> Witness | None:
+def _stages(instance: Instance) -> Stages:
+    return [tuple(map(str, slope.given)) for slope in _slopes(instance)]
+
+
+def _best(instance: Instance, x: str, y: str, clock: Clock) -> tuple[float, Witness] | None:
     """Large slopes and correlations, with coefficients of moderate size and no variable close to determined."""
-    is_standardized = instance.domain.standardized
+    is_standardized, stages = instance.domain.standardized, _stages(instance)
 
     def quality(batch: Batch) -> Floats:
         value, problem, sizes = batch.moments.value, batch.problem, []
@@ -129,8 +153,10 @@ def _best(instance: Instance, x: str, y: str, stages: Stages, clock: Clock) -> W
 
     optimizer = Optimizer(instance.is_false, quality, [], clock)
     for _ in range(2):
-        if (best := optimizer.improve(100 * len(stages))) and (witness := optimizer.witness(0.75 * best)):
-            return witness
+        if (best := optimizer.improve(50 * len(stages) + 10 * len(optimizer.rows))) and (
+            witness := optimizer.witness(0.75 * best)
+        ):
+            return best, witness
     return None
 
 
@@ -143,7 +169,7 @@ def smallest_diagrams(question: Reversal, seconds: float) -> Reversal:
                 for diagram in map(diagram_of, group):
                     case = Case(question.domain, parse_claim(KEEPS_SIGN)).on(diagram)
                     if isinstance(failure := find_failure(case, instances(case.claim, diagram), clock), Failure):
-                        y, x = map(str, _queries(failure.instance.body)[0].args)
+                        y, x = map(str, _slopes(failure.instance)[0].args)
                         found.append(_convincing(Reversal(case.domain, x, y), failure, clock))
                 if found:
                     return replace(question, verdict="possible", smallest=found)
