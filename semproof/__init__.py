@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from semproof.features.corpus import corpus
     from semproof.features.explain.api import check_theorems, explain
     from semproof.features.exports import export
+    from semproof.features.models import Model, model
     from semproof.features.ranges.api import bound, when
     from semproof.features.results import Result
     from semproof.features.simpson.api import simpson
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Diagram",
     "InputError",
+    "Model",
     "Result",
     "bound",
     "check",
@@ -34,6 +36,7 @@ __all__ = [
     "explain",
     "export",
     "load",
+    "model",
     "run",
     "simpson",
     "simulate",
@@ -48,6 +51,7 @@ _MODULES = {
     "features.corpus": ("corpus",),
     "features.explain.api": ("check_theorems", "explain"),
     "features.exports": ("export",),
+    "features.models": ("Model", "model"),
     "features.ranges.api": ("bound", "when"),
     "features.results": ("Result",),
     "features.simpson.api": ("simpson",),

@@ -15,7 +15,7 @@ from semproof.formats.load import DiagramSource, load
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-__all__ = ["assert_claim", "covariance", "diagrams", "parameters", "queries"]
+__all__ = ["assert_claim", "diagrams", "parameters", "queries"]
 SIZES = [Fraction(text) for text in ("1", "2", "1/2", "3", "1/3", "3/2", "2/3", "5", "1/5", "7/4", "10", "1/10")]
 
 
@@ -105,15 +105,3 @@ def queries(diagram: DiagramSource) -> "SearchStrategy[tuple[str, str, tuple[str
         raise InputError("a query needs two observed nodes")
     chosen = st.lists(st.sampled_from(nodes), min_size=2, unique=True)
     return chosen.map(lambda names: (names[0], names[1], tuple(sorted(names[2:]))))
-
-
-def covariance(
-    diagram: DiagramSource, values: dict[str, Fraction], x: str, y: str, given: tuple[str, ...] = ()
-) -> Fraction:
-    """The exact partial covariance in the model with these parameters, to test other code against."""
-    from semproof.kernel.points import point_of
-    from semproof.language.case import Problem
-    from semproof.language.syntax import cov
-
-    point = point_of(Problem(load(diagram), False, ()), {key: str(value) for key, value in values.items()})
-    return Fraction(str(point.moments.value(cov(x, y, frozenset(given)))))

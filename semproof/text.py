@@ -11,7 +11,7 @@ from pathlib import Path
 from semproof.errors import MAX_CHARACTERS, MAX_DIGITS, InputError
 
 FilePath = str | os.PathLike[str]
-DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 KEYWORDS = frozenset({"and", "or", "not", "implies", "iff", "forall", "where"})
 _NUMBER = re.compile(rf"([+-]?{DECIMAL})(?:/({DECIMAL}))?")
 

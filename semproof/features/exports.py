@@ -8,7 +8,8 @@ from itertools import pairwise
 from semproof.algebra.reals import Root, approximate
 from semproof.diagrams.diagram import Diagram
 from semproof.errors import InputError, suggestion
-from semproof.features.results import Model, Result
+from semproof.features.models import Model
+from semproof.features.results import Result
 from semproof.features.simpson.results import Reversal
 from semproof.features.simulation import model_of
 from semproof.formats.load import DiagramSource, load

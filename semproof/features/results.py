@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from semproof.errors import InputError
-from semproof.language.case import Case, Domain
+from semproof.features.models import Model
+from semproof.language.case import Case
 from semproof.text import FilePath, write_file
 from semproof.workers.pool import WorkerFailed, call
 
@@ -47,16 +48,6 @@ class Outcome:
         from semproof.outputs.html import as_page
 
         write_file(path, as_page([self]))
-
-
-@dataclass(frozen=True)
-class Model:
-    """One exact model of a domain. `values` pairs each term of interest with its value there, as text."""
-
-    domain: Domain
-    witness: Json
-    values: tuple[tuple[str, str], ...] = ()
-    exact: tuple[str | Json | None, ...] = ()  # the same values as JSON numbers
 
 
 @dataclass(frozen=True, repr=False)

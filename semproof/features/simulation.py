@@ -7,9 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from semproof.errors import InputError
-from semproof.features.results import Model
-from semproof.kernel.points import point_of
-from semproof.kernel.rejection import Rejected
+from semproof.features.models import Model
 from semproof.language.syntax import cov
 from semproof.search.margins import Batch, Floats
 from semproof.search.optimizing import column_of
@@ -34,14 +32,9 @@ def covariance(source: Model | HasModel, *, latent: bool = False) -> tuple[tuple
     model = model_of(source)
     problem = model.domain.models
     nodes = problem.diagram.nodes if latent else model.domain.diagram.observed
-    try:
-        point_of(problem, model.witness)
-    except Rejected as error:
-        raise InputError(f"not a model of the diagram: {error}") from None
     moments = Batch(problem, column_of(problem, model.witness)).moments
-    return nodes, np.array([[moments.value(cov(a, b))[0] for b in nodes] for a in nodes]).reshape(
-        len(nodes), len(nodes)
-    )
+    entries = [moments.value(cov(a, b))[0] for a in nodes for b in nodes]
+    return nodes, np.array(entries).reshape(len(nodes), len(nodes))
 
 
 def square_root(matrix: Floats) -> Floats:

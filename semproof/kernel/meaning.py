@@ -29,7 +29,6 @@ class Evaluation:
     def __init__(self, ring: Ring, value: Callable[[Leaf], Ratio], roots: Mapping[Op, int], ask: Ask) -> None:
         self.ring, self.value, self.roots, self.ask = ring, value, roots, ask
         self.radicands: dict[int, Ratio] = {}
-        self.is_imaginary = False
 
     def compare(self, comparison: Op) -> bool | None:
         """None where the comparison is undefined."""
@@ -38,7 +37,7 @@ class Evaluation:
             left, right = map(self.term, inner)
         except Undefined:
             return None
-        if self.is_imaginary:
+        if left is None or right is None:
             return False
         signs, is_abs = RELATIONS[comparison.name], [a is not b for a, b in zip(inner, comparison.args)]
         if not any(is_abs):
@@ -49,13 +48,17 @@ class Evaluation:
                 return bool(signs & difference)
         return self.has(self.ring.sum([left, -right]) * self.ring.sum([left, right]), signs)
 
-    def term(self, expr: Expr) -> Ratio:
+    def term(self, expr: Expr) -> Ratio | None:
+        """None if it takes the square root of a negative number. Such a term is no zero denominator."""
         if isinstance(expr, Number):
             return constant(expr.value)
         if isinstance(expr, Leaf):
             return self.value(expr)
         assert isinstance(expr, Op)
-        first, *rest = args = [self.term(arg) for arg in expr.args]
+        args = [value for arg in expr.args if (value := self.term(arg)) is not None]
+        if len(args) < len(expr.args):
+            return None
+        first, *rest = args
         match expr.name:
             case "+":
                 return self.ring.sum(args)
@@ -79,11 +82,11 @@ class Evaluation:
                 first = other
         return first
 
-    def _root(self, variable: int, radicand: Ratio) -> Ratio:
+    def _root(self, variable: int, radicand: Ratio) -> Ratio | None:
         if self.has(radicand, ZERO):
             return NOUGHT
         if self.has(radicand, NEG):
-            self.is_imaginary, radicand = True, -radicand
+            return None
         scale = radicand.scale
         if not radicand.powers and scale.p.is_square() and scale.q.is_square():
             return Ratio(fmpq(scale.p.isqrt(), scale.q.isqrt()))

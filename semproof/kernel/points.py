@@ -101,7 +101,7 @@ class Point:
             return None
         for variable, radicand in sorted(evaluation.radicands.items()):
             known[variable] = exact_power(self._real(radicand, known), Fraction(1, 2))
-        return None if evaluation.is_imaginary else self._real(value, known)
+        return None if value is None else self._real(value, known)
 
     def _real(self, ratio: Ratio, known: Mapping[int, Real]) -> Real:
         if not ratio.powers:

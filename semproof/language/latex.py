@@ -66,7 +66,7 @@ def _operation(expr: Op) -> str:
     first, *rest = expr.args
     match expr.name:
         case "+":
-            return latex(first) + "".join(f" {t}" if (t := latex(arg))[0] == "-" else f" + {t}" for arg in rest)
+            return latex(first) + "".join(f" - {t[1:]}" if (t := latex(arg))[0] == "-" else f" + {t}" for arg in rest)
         case "*" | "inv":
             factors = expr.args if expr.name == "*" else (expr,)
             bottom = [f.args[0] for f in factors if isinstance(f, Op) and f.name == "inv"]

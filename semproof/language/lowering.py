@@ -31,6 +31,7 @@ from semproof.language.syntax import (
     Parameter,
     Query,
     cov,
+    divisors,
     joined,
     mapped,
     minus,
@@ -84,6 +85,14 @@ def negation(formula: Expr) -> Expr:
     if formula.name in ("and", "or"):
         return Op("or" if formula.name == "and" else "and", tuple(map(negation, formula.args)))
     return formula.args[0] if formula.name == "not" else op("not", formula)
+
+
+def not_false(formula: Expr) -> Expr:
+    """The core formula that is true where this one is true or undefined, and false elsewhere."""
+    assert isinstance(formula, Op)
+    if formula.name in ("and", "or"):
+        return Op(formula.name, tuple(map(not_false, formula.args)))
+    return joined("or", [formula, *(op("==", divisor, ZERO) for divisor in divisors(formula))])
 
 
 def flattened(name: str, *formulas: Expr) -> list[Expr]:

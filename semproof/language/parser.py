@@ -50,7 +50,7 @@ arguments: iff ("," iff)*
 coef: _COEF (_name ARROW _name | TIMES) ")"
 _name: WORD | STRING
 _COEF.2: /coef\s*\(/
-WORD: /([0-9]+\.?[0-9]*|\.[0-9]+)[eE][+-][0-9]+|[\w.]+/
+WORD: /([0-9]+(\.[0-9]*)?|\.[0-9]+)[eE][+-][0-9]+|[\w.]+/
 RELATION: "==" | "!=" | "<=" | ">=" | "<" | ">"
 ARROW: "<->" | "->" | "<-"
 PLUS: "+"

@@ -153,6 +153,12 @@ def leaves(*exprs: Expr) -> list[Leaf]:
     return list(dict.fromkeys(part for expr in exprs for part in walk(expr) if isinstance(part, Leaf)))
 
 
+def divisors(expr: Expr) -> list[Expr]:
+    """What the expression divides by, as it is written."""
+    parts = (part for part in walk(expr) if isinstance(part, Op))
+    return list(dict.fromkeys(p.args[0] for p in parts if p.name == "inv" or (p.name == "^" and exponent_of(p) < 0)))
+
+
 def mapped(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
     """`expr` with `change` applied to everything that is not an operation."""
     return Op(expr.name, tuple(mapped(arg, change) for arg in expr.args)) if isinstance(expr, Op) else change(expr)

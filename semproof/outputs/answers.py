@@ -10,7 +10,7 @@ from semproof.features.simpson.results import Reversal
 from semproof.language.printer import show, show_claim
 from semproof.outputs.blocks import Block, Line, Listing, Pictures, Table, Title
 from semproof.outputs.telling import TRUST, domain_lines, model_lines, tell
-from semproof.text import plural
+from semproof.text import as_float, plural
 
 READABLE = 700  # characters of a formula
 FEW = 12
@@ -111,7 +111,7 @@ def _bound_text(side: Side) -> str:
     return (
         side.bound
         if "/" not in side.bound or len(side.bound) < 5
-        else f"{side.bound} ({float(Fraction(side.bound)):.6g})"
+        else f"{side.bound} ({as_float(Fraction(side.bound)):.6g})"
     )
 
 

@@ -6,7 +6,8 @@ from functools import singledispatch
 
 from semproof.diagrams.diagram import Diagram
 from semproof.features.check.api import Verification
-from semproof.features.results import Json, Model, Result
+from semproof.features.models import Model
+from semproof.features.results import Json, Result
 from semproof.features.suites import CaseResult
 from semproof.features.sweep.results import SweepResult
 from semproof.formats.load import load
@@ -98,10 +99,7 @@ def _(checked: Verification) -> Iterator[Block]:
     yield Line(
         "Domain", ", ".join(["standardized" if statement["standardized"] else "not standardized", *statement["assume"]])
     )
-    if checked.trust == "solver":
-        yield Line("Trust", "solver: part of this proof rests on z3's word, which the kernel cannot check")
-    else:
-        yield Line("Trust", f"certificate: {TRUST['certificate']}")
+    yield Line("Reason", checked.reason) if checked.reason else Line("Trust", f"certificate: {TRUST['certificate']}")
 
 
 @tell.register

@@ -15,7 +15,7 @@ from semproof.language.case import Problem
 from semproof.language.syntax import Leaf, Op, minus
 from semproof.search.clock import Clock
 from semproof.search.focus import Focus
-from semproof.search.margins import Batch, Floats
+from semproof.search.margins import TIE, Batch, Floats
 from semproof.search.rounding import roundings
 from semproof.search.sampling import Sampler, complexity
 from semproof.search.solver import solve
@@ -53,9 +53,11 @@ class WitnessSearch:
     def among(self, rows: Floats) -> Witness | None:
         scores, sampler = self.scores(rows), self.sampler
         self.best = np.hstack([self.best, rows[:, np.argsort(-scores, kind="stable")[:128]]])[:, -512:]
-        if not (scores > 0).any():
+        # A model that is off every boundary is more convincing, and survives rounding in an export.
+        least = TIE if (scores > TIE).any() else 0
+        if not (hits := scores > least).any():
             return None
-        for numbers in roundings(sampler, rows[:, scores > 0], lambda r: self.scores(r) > 0, simplify=self.simplify):
+        for numbers in roundings(sampler, rows[:, hits], lambda r: self.scores(r) > least, simplify=self.simplify):
             witness = self.accept(dict(zip(sampler.leaves, map(rational, numbers))))
             if witness or sampler is not self.sampler:
                 return witness or self.simple_points()

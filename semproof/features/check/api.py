@@ -54,7 +54,7 @@ class Verification(Outcome):
 
     @property
     def exit_code(self) -> int:
-        return 3 if self.trust == "solver" else EXIT_CODES[self.verdict]
+        return EXIT_CODES[self.verdict]
 
 
 def verify(certificate: FilePath | Json, *, timeout: float = DEFAULT_TIMEOUT) -> Verification:
@@ -66,4 +66,7 @@ def verify(certificate: FilePath | Json, *, timeout: float = DEFAULT_TIMEOUT) ->
             verdict, on_solver, statement = call(job, text, seconds=checked_timeout(timeout))
         except WorkerFailed as error:
             raise InputError(f"the certificate could not be checked: {error}") from None
-    return Verification(verdict, "solver" if on_solver else "certificate", None, statement)
+    if on_solver:
+        reason = f"the certificate says {verdict}, but part of it rests on z3's word, which the kernel cannot check"
+        return Verification("unknown", "solver", reason, statement)
+    return Verification(verdict, "certificate", None, statement)

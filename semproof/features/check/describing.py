@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from semproof.algebra.reals import Real, Root, approximate
-from semproof.features.results import Model
+from semproof.features.models import Model
 from semproof.kernel.points import Witness, point_of, write_real
 from semproof.kernel.rejection import Json
 from semproof.language.case import Case, Domain, Problem
@@ -20,7 +20,7 @@ from semproof.language.syntax import (
     Number,
     Op,
     Query,
-    exponent_of,
+    divisors,
     walk,
 )
 from semproof.search.clock import Clock, OutOfTime
@@ -65,12 +65,8 @@ def number_text(value: Real | None) -> str:
 
 def caveats(case: Case) -> tuple[str, ...]:
     """A claim with a ratio is proved only where the ratio is defined."""
-    denominators = []
-    for part in walk(case.claim.body):
-        if isinstance(part, Op) and (part.name == "inv" or (part.name == "^" and exponent_of(part) < 0)):
-            denominators.append(part.args[0])
-        if isinstance(part, Query) and part.name == "iv":
-            denominators.append(Query("cov", (part.args[2], part.args[1]), part.given))
+    ratios = (part for part in walk(case.claim.body) if isinstance(part, Query) and part.name == "iv")
+    denominators = [*divisors(case.claim.body), *(Query("cov", (iv.args[2], iv.args[1]), iv.given) for iv in ratios)]
     may_vanish = any(edge.optional for edge in case.domain.diagram.edges)
 
     def is_nonzero(term: Expr) -> bool:

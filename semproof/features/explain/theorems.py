@@ -26,7 +26,8 @@ def check_tree(shape: Shape) -> tuple[Counter[str], list[str]]:
     evaluation = Evaluation(translation.ring, translation.moments.value, {}, lambda ratio, signs: not ratio)
     counts, failures = Counter[str](), []
     for name, left, right in identities(Tree(diagram)):
-        if evaluation.term(left).key == evaluation.term(lower(right, diagram)).key:
+        stated = evaluation.term(lower(right, diagram))
+        if stated is not None and stated.key == translation.moments.value(left).key:
             counts[name] += 1
         else:
             failures.append(f"{name} on {diagram}: {show(left)} == {show(right)}")

@@ -16,8 +16,10 @@ from semproof.language.syntax import Expr, Number, op
 from semproof.search.clock import Clock, OutOfTime
 from semproof.search.optimizing import Optimizer
 from semproof.search.portfolio import Found, NoModel, satisfy
+from semproof.text import as_float
 
 ROUND_DENOMINATOR = 20_000  # a fraction this simple, so close to the optimum, is probably the optimum
+NOISE = Fraction(1, 10**11)  # of the optimizer's floats
 
 
 def simplest_between(low: Fraction, high: Fraction) -> Fraction:
@@ -49,18 +51,14 @@ def bound_side(domain: Domain, term: Expr, direction: int, start: Witness, toler
     model = describe_model(domain, climb.witness, term)
     bound = f"{'-' * (direction < 0)}inf" if climb.bound is None else str(climb.bound * direction)
     status = "unbounded" if climb.curve else "tight" if climb.is_tight else "gap"
-    gap = None if climb.bound is None else float(climb.bound - climb.reached)
+    gap = None if climb.bound is None else as_float(climb.bound - climb.reached)
     return Side(status, bound, model, gap, climb.trust, climb.curve)
 
 
 class _Climb:
     def __init__(self, domain: Domain, term: Expr, start: Witness, tolerance: Fraction, clock: Clock) -> None:
-        self.models, self.core, self.tolerance, self.clock = (
-            domain.models,
-            lower(term, domain.diagram),
-            tolerance,
-            clock,
-        )
+        self.models, self.core = domain.models, lower(term, domain.diagram)
+        self.tolerance, self.clock = tolerance, clock
         self.witness, self.reached = start, self._value(start)
         self.bound: Fraction | None = None
         self.trust: str | None = None
@@ -99,7 +97,7 @@ class _Climb:
     def _candidates(self, best: Fraction) -> Iterator[Fraction]:
         """The exact optimum if it can be guessed, and otherwise a bound within the tolerance."""
         for window in (Fraction(1, 10**10), Fraction(1, 10**6)):
-            guess = simplest_between(best - Fraction(1, 10**11), best + window)
+            guess = simplest_between(best - NOISE, best + window)
             if (
                 guess.denominator**2 * window * 100 < 1
                 and guess.denominator < ROUND_DENOMINATOR
@@ -115,13 +113,9 @@ class _Climb:
         while not self.is_tight:
             before = self.reached
             best = max(Fraction(optimizer.improve(400, self.witness) or self.reached), self.reached)
-            self._offer(optimizer.witness(float(best) - float(self.tolerance) / 4))
-            if (
-                best - self.reached > 0
-                and simplest_between(best - Fraction(1, 10**11), best + Fraction(1, 10**11)).denominator
-                < ROUND_DENOMINATOR
-            ):
-                self._offer(self._if_simple(optimizer.witness(float(best) - 1e-12)))
+            self._offer(optimizer.witness(as_float(best - self.tolerance / 4)))
+            if best > self.reached and simplest_between(best - NOISE, best + NOISE).denominator < ROUND_DENOMINATOR:
+                self._offer(self._if_simple(optimizer.witness(as_float(best) - 1e-12)))
             if self.bound is None and stalls == 0 and self._is_unbounded():
                 return
             if any(self._try(candidate, rounds) for candidate in self._candidates(max(best, self.reached))):
@@ -148,8 +142,6 @@ class _Climb:
                 break
         while self.bound is not None and not self.is_tight:
             gap = self.bound - self.reached
-            if (
-                self._try(simplest_between(self.reached + gap * 2 / 5, self.reached + gap * 3 / 5), rounds, 0.15)
-                is None
-            ):
+            middle = simplest_between(self.reached + gap * 2 / 5, self.reached + gap * 3 / 5)
+            if self._try(middle, rounds, 0.15) is None:
                 return

@@ -10,7 +10,7 @@ import numpy as np
 from semproof.algebra.ratios import UNIT, Polynomial, TooLarge
 from semproof.errors import InputError
 from semproof.features.check.deciding import decide
-from semproof.features.check.describing import describe_model
+from semproof.features.check.describing import caveats, describe_model
 from semproof.features.check.narration import RELATION_NAMES
 from semproof.features.explain.closed_form import translation_for, writer_for
 from semproof.features.explain.formulas import Writer, size_of
@@ -19,7 +19,7 @@ from semproof.kernel.constraints import Constraint, Junction, atoms, simplified
 from semproof.kernel.signs import NONZERO, POS, ZERO, negated
 from semproof.language.case import Case, Instance
 from semproof.language.instances import instances
-from semproof.language.lowering import flattened, lower, negation
+from semproof.language.lowering import flattened, lower, negation, not_false
 from semproof.language.printer import show
 from semproof.language.syntax import ZERO as NOUGHT
 from semproof.language.syntax import Expr, Op, joined, leaves, op
@@ -33,12 +33,20 @@ MAX_INSTANCES = 256
 MAX_SHORTENED = 30  # comparisons
 
 
-def whole_claim(case: Case) -> Instance:
-    """A `forall` as the conjunction of its instances."""
+def instance_bodies(case: Case) -> list[Expr]:
     bindings = list(islice(instances(case.claim, case.domain.diagram), MAX_INSTANCES + 1))
     if len(bindings) > MAX_INSTANCES:
         raise InputError(f"`when` is limited to a `forall` of {MAX_INSTANCES} instances")
-    return Instance(case.domain, joined("and", [case.instance(binding).body for binding in bindings]))
+    return [case.instance(binding).body for binding in bindings]
+
+
+def whole_claim(case: Case) -> Instance:
+    """A `forall` holds in a model if no instance is false there and some instance is true."""
+    bodies = instance_bodies(case)
+    if len(bodies) < 2 or not caveats(case):
+        return Instance(case.domain, joined("and", bodies))
+    cores = [lower(body, case.domain.diagram) for body in bodies]
+    return Instance(case.domain, op("and", *map(not_false, cores), op("or", *cores)))
 
 
 def find_conditions(case: Case, seconds: float) -> Conditions:
@@ -55,7 +63,7 @@ def find_conditions(case: Case, seconds: float) -> Conditions:
             return replace(
                 answer, verdict="never", reason=None, trust="solver" if found and found.on_solver else "certificate"
             )
-        holds = describe_model(domain, found.witness, instance.body)
+        holds = describe_model(domain, found.witness, *instance_bodies(case))
         answer = replace(answer, verdict="sometimes", holds=holds, reason="no equivalent condition was proved in time")
         try:
             for condition, on_solver in _Shortener(instance, clock).proved_conditions():

@@ -11,7 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from semproof.algebra.moments import rational
-from semproof.algebra.ratios import Ratio, Ring, TooLarge
+from semproof.algebra.ratios import UNIT, Ratio, Ring, TooLarge
 from semproof.diagrams.diagram import Edge
 from semproof.features.explain.formulas import Writer, surface
 from semproof.kernel.meaning import Undefined, square_roots
@@ -65,11 +65,9 @@ class AtInfinity(Point):
         """The term is positive, and its fourth power outgrows t."""
         evaluation = self.evaluation()
         value = evaluation.term(term)
-        return (
-            not evaluation.is_imaginary
-            and evaluation.has(value, POS)
-            and evaluation.has(self.ring.sum([value**4, -self.t]), POS)
-        )
+        if value is None:
+            return False
+        return evaluation.has(value, POS) and evaluation.has(self.ring.sum([value**4, -self.t]), POS)
 
 
 def unbounded_along(problem: Problem, term: Expr, clock: Clock) -> str | None:
@@ -150,7 +148,8 @@ def _curves_to_poles(problem: Problem, term: Expr) -> Iterator[Curve]:
         for leaf in free_leaves(problem)[:40]:
             with suppress(TooLarge, Undefined):
                 line = AtInfinity(problem, still | {leaf: (Fraction(0), Fraction(1), 1)}, term)
-                factors = (line.ring.factors[f] for f, e in line.evaluation().term(term).powers.items() if e < 0)
+                powers = (line.evaluation().term(term) or UNIT).powers
+                factors = (line.ring.factors[f] for f, e in powers.items() if e < 0)
                 for p in (p for p in factors if p.total_degree() == p.degrees()[0] == 1):
                     pole = Fraction(str(-p.subs({0: 0}).leading_coefficient() / p.leading_coefficient()))
                     yield from (still | {leaf: (pole, Fraction(side), -1)} for side in (1, -1))

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from semproof.features.results import Json, Model, Outcome
+from semproof.features.models import Model
+from semproof.features.results import Json, Outcome
 from semproof.language.case import Case, Domain
 
 Box = Mapping[str, tuple[float, float]]

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from semproof.features.results import Json, Model, Outcome
+from semproof.features.models import Model
+from semproof.features.results import Json, Outcome
 from semproof.language.case import Domain
 
 

@@ -15,7 +15,7 @@ from semproof.diagrams.diagram import Diagram
 from semproof.features.sweep.invariants import Candidate, plausible, stepped
 from semproof.features.sweep.pathstates import Automaton, Given, Move, State, graph_conditions
 from semproof.features.sweep.signs import symbolic
-from semproof.features.sweep.templates import is_contradictory, more_controls
+from semproof.features.sweep.templates import is_contradictory, positive_definiteness
 from semproof.kernel.signs import NEG, NONZERO, POS, ZERO
 from semproof.kernel.translation import Translator
 from semproof.language.lowering import lower
@@ -191,7 +191,7 @@ class Prover:
             for leaf in leaves(obligation.failure):
                 assert isinstance(leaf, Cov | Effect)
                 translator.values[leaf] = self._value(leaf, state, algebra, prefixes, scale)
-            translator.add(*more_controls(obligation.failure), obligation.failure)
+            translator.add(*positive_definiteness(obligation.failure), obligation.failure)
         return translator
 
     def _value(

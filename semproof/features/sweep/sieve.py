@@ -58,6 +58,8 @@ class Shortcuts:
 @lru_cache(maxsize=4)
 def sieve_for(claim: Claim, size: int) -> "Sieve | None":
     """None if the claim is about more than the covariances and effects among its bound nodes, or is too large."""
+    if not claim.is_quantified:
+        return None
     for part in (*walk(claim.body), *walk(claim.where)):
         if isinstance(part, Coef | EveryCoef) or (isinstance(part, Query) and part.name == "errvar"):
             return None

@@ -16,7 +16,7 @@ from semproof.kernel.rejection import Rejected
 from semproof.kernel.signs import NONZERO, POS, Atom
 from semproof.kernel.translation import Translator
 from semproof.language.lowering import lower, negation
-from semproof.language.syntax import Cov, Effect, Expr, Parameter, leaves, op
+from semproof.language.syntax import Cov, Effect, Expr, Parameter, leaves, op, var
 from semproof.search.casework import Casework
 from semproof.search.clock import Clock
 from semproof.search.proofs import EFFORTS
@@ -43,10 +43,15 @@ def is_contradictory(system: System) -> bool:
     return False
 
 
-def more_controls(formula: Expr) -> list[Expr]:
-    """Among the formula's variances, the one with more controls is no larger."""
-    variances = [leaf for leaf in leaves(formula) if isinstance(leaf, Cov) and leaf.a == leaf.b]
-    return [op(">=", u, v) for u, v in permutations(variances, 2) if u.a == v.a and u.given < v.given]
+def positive_definiteness(formula: Expr) -> list[Expr]:
+    """Among the formula's quantities: more controls leave no more variance, and no correlation is perfect."""
+    found = [leaf for leaf in leaves(formula) if isinstance(leaf, Cov)]
+    variances = [leaf for leaf in found if leaf.a == leaf.b]
+    facts: list[Expr] = [op(">=", u, v) for u, v in permutations(variances, 2) if u.a == v.a and u.given < v.given]
+    for c in found:
+        if c.a != c.b and {*(ends := (var(c.a, c.given), var(c.b, c.given)))} <= {*variances}:
+            facts.append(op("<", op("*", c, c), op("*", *ends)))
+    return facts
 
 
 class Template:
@@ -76,7 +81,7 @@ class Template:
                 translator.values[leaf] = signed(leaf, value)
             elif isinstance(leaf, Effect):
                 translator.values[leaf] = signed(leaf, UNIT * scale[leaf.y] / scale[leaf.x])
-        translator.add(*more_controls(failure))
+        translator.add(*positive_definiteness(failure))
         known = set(translator.system.knowledge.stated)
         translator.add(failure)
         self.system, self.ring = translator.system, ring
