@@ -99,10 +99,11 @@ class Model:
         return value
 
     def root(self, x):
-        self.is_imaginary |= self.sign(x) < 0
+        if self.sign(x) < 0:
+            return None
         self.is_exact = False
         with localcontext(prec=120):
-            return Fraction((Decimal(abs(x.numerator)) / x.denominator).sqrt()) if self.sign(x) else Fraction(0)
+            return Fraction((Decimal(x.numerator) / x.denominator).sqrt()) if self.sign(x) else Fraction(0)
 
     def quantity(self, name, args, given):
         y, x = args[0], args[min(1, len(args) - 1)]
@@ -134,7 +135,11 @@ class Model:
             case Query(name, args, given):
                 return self.quantity(name, args, given)
         args = [self.term(arg) for arg in expr.args]
-        unary = {"neg": operator.neg, "abs": abs, "sign": self.sign, "sqrt": self.root}
+        if None in args:  # the square root of a negative number
+            return None
+        if expr.name == "sqrt":
+            return self.root(args[0])
+        unary = {"neg": operator.neg, "abs": abs, "sign": self.sign}
         if expr.name in unary:
             return Fraction(unary[expr.name](args[0]))
         if expr.name == "inv" or (expr.name == "^" and args[1] < 0):
@@ -147,12 +152,11 @@ class Model:
             values = (Number(self.values[edge.key]) for edge in self.diagram.edges)
             return min(self.kleene(mapped(expr, lambda p, v=v: v if p == EveryCoef() else p)) for v in values)
         if expr.name in RELATIONS:
-            self.is_imaginary = False
             try:
-                difference = self.term(expr.args[0]) - self.term(expr.args[1])
+                left, right = map(self.term, expr.args)
             except ZeroDivisionError:
                 return 0.5
-            return int(not self.is_imaginary and self.sign(difference) in RELATIONS[expr.name])
+            return int(None not in (left, right) and self.sign(left - right) in RELATIONS[expr.name])
         a, *rest = values = [self.kleene(arg) for arg in expr.args]
         if expr.name in ("and", "or"):
             return min(values) if expr.name == "and" else max(values)
@@ -164,7 +168,6 @@ class Model:
         return {1: True, 0: False, 0.5: None}[self.kleene(parse_formula(text))]
 
     def value(self, text):
-        self.is_imaginary = False
         return self.term(parse_term(text))
 
 

@@ -65,7 +65,13 @@ class Generator:
     def assumptions(self):
         pick = self.random
         ranged = f"abs({self.quantity('coef')}) {pick.choice(RELATIONS)} {pick.choice(['1/2', '0.7'])}"
-        options = ["coef(*) > 0", f"{self.quantity('coef')} < 0", ranged, self.comparison(), f"{self.quantity()} == 1/2"]
+        options = [
+            "coef(*) > 0",
+            f"{self.quantity('coef')} < 0",
+            ranged,
+            self.comparison(),
+            f"{self.quantity()} == 1/2",
+        ]
         return pick.sample(options, pick.choice([0, 0, 0, 1, 1, 2]))
 
 

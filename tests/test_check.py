@@ -1,0 +1,122 @@
+import tomllib
+from fractions import Fraction
+from pathlib import Path
+
+import baseline
+import pytest
+from oracle import assert_counterexample
+
+import semproof
+
+CORPUS = Path(__file__).parents[1] / "corpus"
+CASES = [case for path in sorted(CORPUS.glob("*.toml")) for case in tomllib.loads(path.read_text("utf-8"))["claim"]]
+
+
+def checked(case):
+    return semproof.check(
+        case["diagram"], case["claim"], assume=case.get("assume", ()), standardized=case.get("standardized")
+    )
+
+
+def test_every_witness_of_the_corpus_convinces_the_oracle():
+    refuted = [case for case in CASES if case["expect"] == "refuted"]
+    for case in refuted:
+        result = checked(case)
+        assert_counterexample({"assume": [], "standardized": False, **case}, result.witness)
+        assert_counterexample(result.counterexample, result.witness)
+    assert len(refuted) > 80
+
+
+def test_most_proofs_of_the_corpus_are_certificates_that_verify_and_read_as_steps():
+    results = [checked(case) for case in CASES[::3] if case["expect"] == "proved"]
+    for result in results:
+        assert semproof.verify(result.certificate).trust == result.trust
+        assert len(result.steps) >= 2
+    assert sum(result.trust == "certificate" for result in results) >= 0.9 * len(results)
+
+
+def test_a_witness_has_the_simplest_numbers_and_the_value_of_each_side():
+    result = semproof.check("X -> C <- Y", "abs(cov(X,Y|C)) <= abs(cov(X,Y))")
+    assert set(result.witness.values()) == {"1"}
+    assert ("abs(cov(X,Y|C))", "1/3") in result.model.values
+    assert not result
+
+
+def test_the_printed_counterexample_is_a_suite_case(tmp_path):
+    result = semproof.check(
+        '"a \\"b\\"" -> Y [beta=c]; W -> Y', 'forall {S}: corr("a \\"b\\"",Y|S) < 0.9*c', assume="c > 1"
+    )
+    (tmp_path / "pasted.toml").write_text(str(result).partition("As a suite case:")[2])
+    (case,) = semproof.run(tmp_path / "pasted.toml")
+    assert (case.verdict, case.exit_code) == ("refuted", 0)
+
+
+def test_an_irrational_witness_is_exact():
+    result = semproof.check(
+        "X -> Y [beta=a]; Y -> Z [beta=b]", "a > 0 or b > 0", assume=["2*a^2 == 1", "3*b^3 == -1"], standardized=True
+    )
+    assert result.witness["X->Y"]["poly"] == ["-1", "0", "2"]
+    assert_counterexample(result.counterexample, result.witness)
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "cause"),
+    [
+        ("a > 0", ["a == 0.8", "b == 0.8", "g == 0.1"], "Y's error variance would be -0.408"),
+        ("a > 0", ["g > 0", "a > 1/2", "a < 1/3"], "no model has a > 1/2 and a < 1/3"),
+        ("g > 1 implies b > 0", [], "the premise g > 1 never holds"),
+        ("1/(cov(X,Z) - g) > 0", [], "undefined in every model"),
+    ],
+)
+def test_vacuous_names_its_cause(claim, assume, cause):
+    result = semproof.check(
+        "X -> Y [beta=a]; Z -> Y [beta=b]; X -> Z [beta=g]", claim, assume=assume, standardized=True
+    )
+    assert result.verdict == "vacuous"
+    assert cause in result.reason
+    assert semproof.verify(result.certificate).exit_code == 4
+
+
+def test_a_ratio_is_proved_where_it_is_defined():
+    result = semproof.check("Z -> X; Z -> M -> X; X -> Y [beta=b]; X <-> Y", "cov(Z,Y)/cov(Z,X) == b")
+    assert result.notes == ["where cov(Z,X) != 0"]
+
+
+@pytest.mark.parametrize("claim", ["1/(sqrt(a) + a) > 0", "(1 - sqrt(a))^-2 > 0"])
+def test_the_root_of_a_negative_number_is_no_zero_denominator(claim):
+    result = semproof.check("X -> Y [beta=a]", claim, assume="a == -1 or a > 2")
+    assert (result.verdict, result.witness["X->Y"]) == ("refuted", "-1")
+    assert_counterexample(result.counterexample, result.witness)
+
+
+def test_a_witness_is_off_the_boundary_where_it_can_be():
+    result = semproof.check("X -> Y [beta=a]", "a > 1")
+    assert Fraction(result.witness["X->Y"]) < 1
+
+
+@pytest.mark.parametrize("standardized", [False, True])
+def test_a_witness_covers_the_whole_of_a_large_diagram(standardized):
+    rest = "; ".join(f"N{i} -> N{i + 1}; {'XYZ'[i % 3]} -> N{i + 1}" for i in range(500))
+    result = semproof.check(f"Z -> X -> Y; Z -> Y; {rest}", "beta(Y,X) * beta(Y,X|Z) >= 0", standardized=standardized)
+    assert len(result.witness) == 504 + 1003
+    assert semproof.verify(result.certificate).verdict == "refuted"
+    assert max(Fraction(result.witness[key]).denominator for key in ("Z->X", "X->Y", "Z->Y")) <= 5
+
+
+def test_cvc5_agrees_with_the_export():
+    decided = 0
+    for case in [case for case in CASES if len(case["diagram"]) < 70][::6]:
+        answer, _ = baseline.timed(baseline.ask_cvc5, checked(case).smtlib(), 0.7)
+        assert answer in ("unknown", "sat" if case["expect"] == "refuted" else "unsat"), case["name"]
+        decided += answer != "unknown"
+    assert decided >= 20
+
+
+def test_the_export_keeps_names_in_comments_and_copes_with_dense_diagrams(monkeypatch):
+    from semproof.features.check import exporting
+
+    name = '"x) (assert false) (|"'
+    for budget in (10**6, 0):
+        monkeypatch.setattr(exporting, "EXPANSION_BUDGET", budget)
+        for claim, answer in ((f"cov({name},Y|M) == 0", "unsat"), (f"cov({name},Y) > 0", "sat")):
+            assert baseline.ask_cvc5(exporting.script_for(semproof.check(f"{name} -> M -> Y", claim).case)) == answer

@@ -1,0 +1,121 @@
+"""Each rule, relaxation and inference on signs, against the oracle."""
+
+import random
+
+import pytest
+from flint import fmpq
+from oracle import Model, inverse, random_models, times, transposed
+
+from semproof import load
+from semproof.algebra.ratios import Ring
+from semproof.diagrams.families import FAMILIES, diagram_of, shapes
+from semproof.kernel.constraints import System, junction
+from semproof.kernel.proofs import check_case
+from semproof.kernel.rejection import Rejected
+from semproof.kernel.relaxations import marginalized, regressed
+from semproof.kernel.rules import RULES, Use
+from semproof.kernel.signs import NEG, POS, ZERO, Atom, Knowledge
+from semproof.language.case import Domain, Problem
+from semproof.language.printer import show
+from semproof.language.syntax import ErrorVariance, Parameter, op
+
+DIAGRAMS = [diagram_of(shape) for shape in shapes(FAMILIES["mixed"], 4) if len(shape) <= 6]
+DIAGRAMS += [diagram_of(shape) for shape in shapes(FAMILIES["singly-connected"], 5)]
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_rule_holds_wherever_its_side_condition_does(rule):
+    pick, applied = random.Random(rule), 0
+    while applied < 150:
+        diagram, standardized = pick.choice(DIAGRAMS), rule == "standardized" or pick.random() < 0.2
+        a, b, node = (pick.choice(diagram.nodes) for _ in range(3))
+        given, others, minus = (frozenset(n for n in diagram.nodes if pick.random() < 0.35) for _ in range(3))
+        others = others & given if pick.random() < 0.6 else others
+        use = Use(rule, a, b, given - {a, b}, pick.choice([node, None]), others, minus)
+        if formula := RULES[rule](use, Problem(diagram, standardized, ())):
+            for model in random_models(diagram, pick, 2, standardized):
+                assert model.truth(show(formula)), (diagram, use)
+                applied += 1
+
+
+def test_marginalizing_keeps_every_model():
+    pick = random.Random(1)
+    for diagram in pick.sample(DIAGRAMS, 150):
+        hidden = pick.sample(diagram.nodes, 2)
+        small = marginalized(Problem(diagram, False, ()), hidden).diagram
+        for model in random_models(diagram, pick, 3):
+            # With total effects E among the kept nodes, I - inverse(E) holds the new coefficients.
+            effects = [[model.value(f"effect({y},{x})") for x in small.nodes] for y in small.nodes]
+            structure = inverse(effects)
+            omega = times(
+                structure, [[model.cov(a, b) for b in small.nodes] for a in small.nodes], transposed(structure)
+            )
+            place = small.position
+            values = {
+                e.key: (omega[place[e.head]] if e.bidirected else [-x for x in structure[place[e.head]]])[place[e.tail]]
+                for e in small.edges
+            }
+            projected = Model(small, values | {node: omega[i][i] for node, i in place.items()})
+            assert projected.is_admissible(), (diagram, hidden)
+            assert (projected.omega, projected.effects) == (omega, effects), (diagram, hidden)
+
+
+def test_regressing_keeps_every_model():
+    pick = random.Random(2)
+    for diagram in pick.sample(DIAGRAMS, 100):
+        common, *order = pick.sample(diagram.nodes, 4)
+        small = regressed(Problem(diagram, False, ()), {"order": order, "given": [common]}).diagram
+        for model in random_models(diagram, pick, 2):
+            controls = {node: (common, *small.parents[node]) for node in order}
+            values = {node: model.cov(node, node, controls[node]) for node in order}
+            for e in small.edges:
+                values[e.key] = model.quantity("beta", (e.head, e.tail), tuple({*controls[e.head]} - {e.tail}))
+            assert Model(small, values).sigma == [[model.cov(a, b, [common]) for b in order] for a in order]
+
+
+@pytest.mark.parametrize("leaf", [Parameter("A->M"), Parameter("A->B"), ErrorVariance("B"), ErrorVariance("M")])
+def test_marginalizing_refuses_to_change_what_a_condition_mentions(leaf):
+    with pytest.raises(Rejected, match="changes a condition"):
+        marginalized(Problem(load("A -> M -> B; A -> B"), False, (op(">", leaf, leaf),)), ["M"])
+
+
+def test_what_is_inferred_about_signs_is_true():
+    pick, ring = random.Random(3), Ring(3)
+    x, y, z = ring.factors
+    pool = [x, y, z, x + y, x - y, x * y + 1, x * x + y * y, x * y + z * z, x * x * z + y * y, x + y + z, x * y * z + x]
+    for _ in range(1500):
+        point = [fmpq(pick.randint(-2, 2)) for _ in range(3)]
+
+        def true_atom(point=point):
+            p = ring.product(pick.choices(pool, k=pick.randint(1, 3))) * pick.choice([1, -1])
+            value = p(*point)
+            return Atom.of(
+                ring.ratio(p), (POS if value > 0 else NEG if value < 0 else ZERO) | pick.choice([0, 0, NEG, ZERO, POS])
+            )
+
+        system = System(Knowledge(ring))
+        for _ in range(6):
+            system = system.given(pick.choice([true_atom(), junction(False, [~true_atom(), true_atom()])]))
+        assert not system.is_closed
+        assert all(system.knowledge.truth(true_atom()) is not False for _ in range(8))
+
+
+@pytest.mark.parametrize(
+    "proof",
+    [
+        {"steps": []},
+        {"steps": [{"product": ["x0"], "sum": [["x0", "x0"]]}]},
+        {"steps": [{"product": ["x0"], "sum": [["x0"]], "zeros": True}]},
+        {"steps": [{"split": ["x0"], "relation": ">", "then": [], "else": []}]},
+        {"steps": [{"solve": "x0 - 1", "for": 0}]},
+        {"steps": [{"product": ["(x0+1)^99999"], "sum": []}]},
+        {"steps": [], "rules": [{"rule": "separated", "of": ["X", "Y"]}]},
+        {"steps": [], "rules": [{"rule": "standardized", "of": ["X"]}]},
+        {"steps": [], "marginalize": ["Y"]},
+        {"solver": "a friend"},
+    ],
+)
+def test_no_proof_of_a_false_claim_is_accepted(proof):
+    problem = Domain.read(load("X -> Y")).case("cov(X,Y) >= 0").instance({}).is_false
+    with pytest.raises(Rejected):
+        check_case(problem, {"variables": "parameters", **proof})

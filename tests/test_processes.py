@@ -1,0 +1,84 @@
+"""Deadlines, dead workers, signals, and files that cannot be written."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+import semproof
+from semproof.workers.pool import WorkerFailed, call
+
+LONG_SWEEP = [sys.executable, "-m", "semproof", "sweep", "deflation", "--max-nodes", "9", "--jobs", "2"]
+
+
+def test_a_stuck_worker_is_killed_at_the_deadline_and_the_next_job_runs():
+    with pytest.raises(WorkerFailed, match=r"timeout of 0\.2 s"):
+        call("time:sleep", 600, seconds=0.2)
+    assert semproof.check("X -> Y", "var(Y) > 0").verdict == "proved"
+
+
+def test_a_dead_worker_and_a_greedy_one_give_a_reason():
+    with pytest.raises(WorkerFailed, match="the worker died"):
+        call("os:abort", seconds=60)
+    with pytest.raises(WorkerFailed, match="out of memory"):
+        call("builtins:bytearray", 3_000_000_000, seconds=60)
+
+
+def test_a_claim_that_runs_out_of_time_is_unknown():
+    dense = "; ".join(f"V{i} -> V{j}" for j in range(12) for i in range(j))
+    result = semproof.check(dense, "(cov(V9,V11|V3,V10) - coef(V0->V1))^40 + cov(V5,V6|V11)^2 >= 0", timeout=1e-6)
+    assert (result.verdict, result.exit_code, bool(result)) == ("unknown", 3, False)
+    assert "timeout" in result.reason
+
+
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+def test_a_signal_leaves_no_process_behind(sent, code):
+    process = subprocess.Popen(LONG_SWEEP, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    while len(workers := psutil.Process(process.pid).children()) < 2:
+        time.sleep(0.05)
+    time.sleep(1)
+    os.killpg(process.pid, sent)
+    assert "Traceback" not in process.communicate(timeout=20)[1]
+    assert process.returncode == code
+    _, alive = psutil.wait_procs(workers, timeout=10 * (sent == signal.SIGKILL))
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+
+
+def test_a_sweep_outlives_its_killed_workers():
+    def kill_all(size, done):
+        for child in psutil.Process().children() if 100 < done < 200 else ():
+            child.kill()
+
+    result = semproof.sweep("deflation", jobs=2, progress=kill_all)
+    assert sum(result.diagrams.values()) == 738
+    assert result.verdict == "proved" or "worker died" in result.reason
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    (tmp_path / "script.py").write_text("import semproof\nprint(semproof.sweep('deflation', max_nodes=4).verdict)\n")
+    assert subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True) == "proved\n"
+
+
+def test_a_closed_pipe_is_no_verdict_and_no_traceback():
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [sys.executable, "-m", "semproof", "check", "X -> Y", "var(Y) > 0"], stdout=writing, stderr=subprocess.PIPE
+    )
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_a_full_disk_leaves_the_old_file_whole(cli, tmp_path):
+    (tmp_path / "d.csv").write_text("old")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    done = cli("simpson", "Z -> X -> Y; Z -> Y", "X", "Y", "--data", "d.csv", "--rows", 5000, preexec_fn=limit)
+    assert (done.returncode, "cannot write d.csv" in done.stderr) == (2, True)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("d.csv", "old")]
