@@ -1,4 +1,4 @@
-"""The best direct use of a solver: each quantity as a reduced rational function, the negated claim handed over whole."""
+"""The best direct use of a solver: each quantity a reduced rational function, the negated claim handed over whole."""
 
 import multiprocessing
 import operator
@@ -12,7 +12,19 @@ import z3
 from semproof.diagrams.paths import components
 from semproof.language.syntax import Coef, EveryCoef, Name, Number, Query, mapped, walk
 
-RELATIONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+RELATIONS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def _times(a, b):
+    """a * (1/c) is a / c, on which the solvers do better."""
+    return a / b.arg(1) if z3.is_div(b) and b.arg(0).eq(z3.RealVal(1)) else a * b
 
 
 class Encoding:
@@ -41,7 +53,9 @@ class Encoding:
     def _add_node(self, node, earlier, standardized):
         parents = [(parent, self.label(edge)) for parent, edge in self.diagram.parents[node].items()]
         for source in self.diagram.nodes:
-            self.effect[node, source] = sum((b * self.effect[p, source] for p, b in parents), self.one * int(node == source))
+            self.effect[node, source] = sum(
+                (b * self.effect[p, source] for p, b in parents), self.one * int(node == source)
+            )
         for other in (*earlier, node):
             shared = (self.omega[node, spouse] * self.effect[other, spouse] for spouse in self.diagram.spouses[node])
             total = sum((b * self.sigma[p, other] for p, b in parents), sum(shared, self.zero))
@@ -53,7 +67,11 @@ class Encoding:
         if not rows:
             return self.one
         entries = ((i, getattr(self, matrix).get((rows[0], column))) for i, column in enumerate(columns))
-        rest = ((-1) ** i * entry * self.minor(matrix, rows[1:], columns[:i] + columns[i + 1 :]) for i, entry in entries if entry)
+        rest = (
+            (-1) ** i * entry * self.minor(matrix, rows[1:], columns[:i] + columns[i + 1 :])
+            for i, entry in entries
+            if entry
+        )
         return sum(rest, self.zero)
 
     def z3(self, polynomial):
@@ -72,7 +90,10 @@ class Encoding:
         y, x, given = query.args[0], query.args[-1], query.given
         if query.name in ("errvar", "effect"):
             return self.z3(self.omega[y, y] if query.name == "errvar" else self.effect[y, x])
-        top, of_x, of_y = (self.minor("sigma", (a, *given), (b, *given)) for a, b in ((y, x), (x, x), (y, y if query.name == "corr" else x)))
+        top, of_x, of_y = (
+            self.minor("sigma", (a, *given), (b, *given))
+            for a, b in ((y, x), (x, x), (y, y if query.name == "corr" else x))
+        )
         if query.name == "corr":
             return self.z3(top) / self.root(self.z3(of_x * of_y))
         bottom = self.minor("sigma", given, given) if query.name in ("cov", "var") else of_x
@@ -94,7 +115,7 @@ class Encoding:
         size = z3.If(a >= 0, a, -a)
         operations = {
             "+": lambda: reduce(operator.add, args),
-            "*": lambda: reduce(lambda p, q: p / q[1].arg(1) if getattr(q[0], "name", "") == "inv" else p * q[1], zip(expr.args[1:], args[1:]), a),
+            "*": lambda: reduce(_times, args),
             "neg": lambda: -a,
             "inv": lambda: 1 / a,
             "^": lambda: reduce(operator.mul, [a] * int(expr.args[1].value)),
@@ -120,7 +141,10 @@ class Encoding:
             coefs = [Coef(edge.tail, edge.head, edge.bidirected) for edge in self.diagram.edges]
             parts = [self.has(mapped(formula, lambda p, c=c: c if p == EveryCoef() else p), truth) for c in coefs]
             return z3.And(parts) if truth else z3.Or(parts)
-        inner = {kind: [self.term(p.args[0]) for p in walk(formula) if getattr(p, "name", "") == kind] for kind in ("sqrt", "inv")}
+        inner = {
+            kind: [self.term(p.args[0]) for p in walk(formula) if getattr(p, "name", "") == kind]
+            for kind in ("sqrt", "inv")
+        }
         holds = z3.And(RELATIONS[name](*map(self.term, args)), *(radicand >= 0 for radicand in inner["sqrt"]))
         return z3.And(holds if truth else z3.Not(holds), *(divisor != 0 for divisor in inner["inv"]))
 
@@ -133,11 +157,10 @@ def query(domain, formula, truth=False):
     return solver
 
 
-def ask_cvc5(script, milliseconds=0):
+def ask_cvc5(script):
     import cvc5
 
     solver = cvc5.Solver(cvc5.TermManager())
-    solver.setOption("tlimit-per", str(milliseconds))
     parser = cvc5.InputParser(solver)
     parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "claim")
     replies = []
@@ -146,18 +169,24 @@ def ask_cvc5(script, milliseconds=0):
     return "".join(replies).split()[0]
 
 
-def _solve(case, engine, pipe):
-    start = time.process_time()
-    solver = query(case.domain, case.claim.body)
-    answer = str(solver.check()) if engine == "z3" else ask_cvc5(f"(set-logic QF_NRA)\n{solver.sexpr()}\n(check-sat)")
-    pipe.send((answer, time.process_time() - start))
+def z3_directly(case):
+    return str(query(case.domain, case.claim.body).check())
 
 
-def timed(case, engine, seconds):
-    """The answer and the processor time to encode and solve, in a child that is killed at the deadline."""
+def cvc5_directly(case):
+    return ask_cvc5(f"(set-logic QF_NRA)\n{query(case.domain, case.claim.body).sexpr()}\n(check-sat)")
+
+
+def timed(solve, question, seconds):
+    """The answer and its processor time. The solvers overrun their own limits, so a child is killed at the deadline."""
+
+    def work():
+        start = time.process_time()
+        theirs.send((solve(question), time.process_time() - start))
+
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe()
-    child = context.Process(target=_solve, args=(case, engine, theirs))
+    child = context.Process(target=work)
     child.start()
     theirs.close()
     try:
