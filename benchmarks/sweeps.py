@@ -18,12 +18,11 @@ CLAIMS = {
     "beta": ("forall X, Y, {Z} where ancestor(X,Y): abs(beta(Y,X|Z)) <= abs(beta(Y,X))", False),
     "bias": ("forall X, Y, {Z} where ancestor(X,Y): bias(Y,X|Z) * effect(Y,X) <= 0", False),
     "var": ("forall X, Y, {Z} where connected(X,Y|Z): var(Y|X,Z) < var(Y|Z)", False),
-    "corr": ("forall X, Y, {Z}: corr(X,Y|Z) * corr(X,Y) >= 0", True),
-    "corr, by size": (
-        "forall X, Y, {Z} where ancestor(X,Y) and separated(X,Z|Y) and not ancestor(Z,Y): "
-        "abs(corr(X,Y|Z)) <= abs(corr(X,Y))",
+    "corr": (
+        "forall X, Y, {Z} where ancestor(X,Y) and separated(X,Z|Y): abs(corr(X,Y|Z)) <= abs(corr(X,Y))",
         False,
     ),
+    "corr, two sets": ("forall X, Y, {Z}, {W}: corr(X,Y|Z) * corr(X,Y|W) >= 0", True),
 }
 PATIENCE = 1000  # milliseconds; a query that z3 gives up on counts as done, in z3's favour
 

@@ -31,6 +31,9 @@ CLAIMS = [
     "forall X, Y, {Z}: adjusts(Y,X|Z) iff bias(Y,X|Z) == 0",
     "forall X, M, Y where separated(X,Y|M): abs(cov(X,Y)) <= abs(cov(X,M))",
     "forall X, Y, {Z} where ancestor(Z,X) and ancestor(Z,Y): var(X|Z) < var(X) and cov(X,Y|Z) != 0",
+    "forall X, Y, {Z} where connected(X,Y) and separated(X,Z|Y): abs(corr(X,Y|Z)) <= abs(corr(X,Y))",
+    "forall X, Y, {Z} where connected(Z,X) and separated(Z,Y|X): abs(cov(X,Y|Z)) >= abs(cov(X,Y))",
+    "forall X, {Z}, {W} where connected(Z,W|X): separated(X,W|Z) iff var(X|Z,W) < var(X|Z)",
 ]
 
 
@@ -79,7 +82,8 @@ def test_the_tables_match_exact_minors_and_the_graph():
 
 
 @pytest.mark.parametrize("claim", CLAIMS)
-def test_switching_off_a_shortcut_changes_no_verdict(claim):
+def test_switching_off_a_shortcut_changes_no_verdict(claim, monkeypatch):
+    monkeypatch.setattr("semproof.features.sweep.bounded.INDUCTION_FROM", 2)
     case = Domain.read(Diagram((), ())).case(claim)
 
     def census(*off):

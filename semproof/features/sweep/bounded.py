@@ -21,6 +21,7 @@ from semproof.workers.pool import Crew, WorkerFailed
 Progress = Callable[[int, int], None]  # the size being swept, and the diagrams done so far
 SAVE_EVERY = 0.5
 JUDGING_SLICE = 5.0
+INDUCTION_FROM = 7  # nodes; smaller trees are quick, and checking them directly tests the induction
 SMALLER_TREES = ("leaves", "chains", "forks")
 
 
@@ -76,6 +77,7 @@ class BoundedSweep:
         if earlier["tree refuted"] or earlier["tree unknown"] or self.case.domain.assumptions:
             off += SMALLER_TREES
         off += ["forks"] * (self.family.labels == 2) + ["idle_controls"] * bool(self.case.domain.assumptions)
+        off += ["induction"] * (size < INDUCTION_FROM)
         needs_substance = self.is_census or not (earlier["tree proved"] or earlier["cycle proved"])
         return Order(self.case, size, self.is_census, needs_substance, tuple(set(off) - {"sieve"}), "sieve" not in off)
 

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from semproof.algebra.ratios import Polynomial, TooLarge
 from semproof.diagrams.diagram import Diagram
 from semproof.diagrams.families import Shape
+from semproof.features.sweep.induction import prove_for_all_sizes
 from semproof.features.sweep.minors import TreeMinors, termwise_sign
+from semproof.features.sweep.pathstates import outside_fragment
 from semproof.features.sweep.signs import TreeTables
 from semproof.features.sweep.templates import Minor, Template
 from semproof.language.instances import Binding
@@ -41,6 +43,7 @@ Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 MAX_BINDINGS = 5_000_000
 MAX_PATTERN = 12
+INDUCTION_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Shortcuts:
     chains: bool = True  # likewise one that ignores the middle of A -> M -> B
     forks: bool = True  # likewise the middle of A <- M -> B or A <-> M -> B, which needs <-> in the family
     idle_controls: bool = True  # skip an instance with a control that changes none of its quantities
+    induction: bool = True  # where signs are not enough, try to settle all trees at once
 
 
 @lru_cache(maxsize=4)
@@ -64,7 +68,7 @@ def sieve_for(claim: Claim, size: int) -> "Sieve | None":
         if isinstance(part, Coef | EveryCoef) or (isinstance(part, Query) and part.name == "errvar"):
             return None
         is_about_paths = isinstance(part, Query) and part.name in ("connected", "separated", "adjusts")
-        if is_about_paths and len({*nodes_in(part)[:2]} & {*claim.nodes}) < 2:
+        if is_about_paths and len({*nodes_in(part)[:2]}) < 2:
             return None
     count = perm(size, len(claim.nodes)) * (len(claim.sets) + 1) ** max(0, size - len(claim.nodes))
     sieve = Sieve(claim, size) if 0 < count <= MAX_BINDINGS else None
@@ -94,6 +98,7 @@ class Sieve:
         self._indices: dict[tuple[str, ...], Indices] = {}
         self.templates: dict[int, Template | None] = {}
         self.is_settled = np.zeros(3**MAX_PATTERN, bool)
+        self.holds_on_all_trees: bool | None = None  # until it is asked
 
     def _body(self, truths: list[bool]) -> Expr:
         values = dict(zip(self.conditions, truths))
@@ -115,6 +120,9 @@ class Sieve:
             if condition.name in ("parent", "ancestor"):
                 offspring = tables.offspring(condition.name)[self.mask[a][rows] & ~drop]
                 return np.asarray(offspring & self.mask[b][rows] & ~drop != 0)
+            if a not in self.node or b not in self.node:
+                starts, ends, controls = (self._union(names)[rows] & ~drop for names in ((a,), (b,), tuple(given)))
+                return np.asarray((tables.reached(starts, controls) & ends == 0) == (condition.name == "separated"))
             table = tables.adjusts() if condition.name == "adjusts" else tables.connected
             index = self.index(a, b, *given)[rows]
             found = table.ravel().take(index if isinstance(drop, int) else index & ~drop)
@@ -158,6 +166,9 @@ class Sieve:
         """How many instances the tree has, and those that are not shown to be free of counterexamples."""
         tables = TreeTables(shape)
         is_instance = self.holds(self.claim.where, tables, slice(None))
+        count = int(np.count_nonzero(is_instance))
+        if shortcuts.induction and self.holds_on_all_trees:
+            return count, iter(())
         required = self._required(tables, shortcuts)
         rows = np.flatnonzero(is_instance & (self.used & required == required) if required else is_instance)
         codes = self.patterns(tables, rows)
@@ -165,9 +176,12 @@ class Sieve:
             for code in np.unique(codes[~self.is_settled[codes]]).tolist():
                 self.template(code)
             rows, codes = rows[left := ~self.is_settled[codes]], codes[left]
+        if shortcuts.induction and len(rows) and self.holds_on_all_trees is None:
+            proof = outside_fragment(self.claim) or prove_for_all_sizes(self.claim, INDUCTION_SECONDS)
+            self.holds_on_all_trees = not isinstance(proof, str) and not proof.on_solver
         if shortcuts.idle_controls and len(rows):
             rows, codes = rows[left := ~self._has_idle_control(tables, rows)], codes[left]
-        return int(np.count_nonzero(is_instance)), self._left(shape, rows, codes, shortcuts)
+        return count, self._left(shape, rows, codes, shortcuts)
 
     def _required(self, tables: TreeTables, shortcuts: Shortcuts) -> int:
         """The nodes that an instance has to mention to be new at this size."""

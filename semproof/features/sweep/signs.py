@@ -100,6 +100,12 @@ class TreeTables:
     def _below(self, node: int) -> int:
         return (1 << node) + sum(map(self._below, self.children[node]))
 
+    def reached(self, starts: NDArray[np.intp], controls: NDArray[np.intp]) -> NDArray[np.intp]:
+        """For each set of starts, the set of nodes that some member is connected to, given its controls."""
+        nodes = np.arange(self.size)[:, None]
+        from_each = (self.connected << nodes).sum(axis=1)[:, controls]
+        return np.asarray(np.bitwise_or.reduce(from_each * (starts >> nodes & 1)))
+
     def adjusts(self) -> NDArray[np.bool_]:
         """Indexed by y, x and the set. The one path is either causal or has to be blocked."""
         table, sets = ~self.connected, np.arange(1 << self.size)
