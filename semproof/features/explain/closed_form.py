@@ -16,6 +16,7 @@ from semproof.search.rewriting import Rewriter
 
 BUDGET = 6_000_000
 SIGN_BUDGET = 1_000_000
+MAX_LENGTH = 50_000  # terms times degree, over the factors
 ALWAYS_IN_FULL = 12  # nodes
 
 
@@ -23,8 +24,11 @@ def translation_for(domain: Domain, *terms: Expr) -> Translation:
     """The domain in the parameters that these core terms can see, with the terms' leaves evaluated."""
     mention = op("or", op("and"), *(op("==", term, ZERO) for term in terms))
     focus = Focus(Problem(domain.models.diagram, domain.standardized, (*domain.models.conditions, mention))).problem
-    is_small_tree = len(focus.diagram.edges) < len(focus.diagram.nodes) <= ALWAYS_IN_FULL
-    return Translation(focus, Rewriter(focus, "prune").uses, budget=BUDGET * (200 if is_small_tree else 1))
+    return Translation(focus, Rewriter(focus, "prune").uses, budget=BUDGET * (200 if _is_small_tree(focus) else 1))
+
+
+def _is_small_tree(problem: Problem) -> bool:
+    return len(problem.diagram.edges) < len(problem.diagram.nodes) <= ALWAYS_IN_FULL
 
 
 def writer_for(translation: Translation, values: list[Ratio]) -> Writer:
@@ -59,6 +63,9 @@ def closed_form(domain: Domain, term: Expr) -> tuple[Expr, list[tuple[Expr, str]
             raise InputError("the domain is empty: no model meets the assumptions")
         collect(core)
     except TooLarge:
+        return None
+    polynomials = [translation.ring.factors[factor] for value in values.values() for factor in value.powers]
+    if sum(len(p) * p.total_degree() for p in polynomials) > MAX_LENGTH and not _is_small_tree(translation.problem):
         return None
     writer = writer_for(translation, list(values.values()))
 
