@@ -55,6 +55,8 @@ def lower(expr: Expr, diagram: Diagram) -> Expr:
             return op("and", op("or", negation(a), b), op("or", negation(b), a))
         case Op(name) if name in COMPARISONS and EveryCoef() in walk(expr):
             return Op("and", tuple(lower(_about(expr, edge), diagram) for edge in diagram.edges))
+        case Op("<" | "<=" | ">" | ">=") if (parts := _without_extreme(expr)) is not None:
+            return lower(parts, diagram)
         case Op(name, args):
             return Op(name, tuple(lower(arg, diagram) for arg in args))
         case Name(text):
@@ -73,6 +75,21 @@ def lower(expr: Expr, diagram: Diagram) -> Expr:
 
 def _about(comparison: Expr, edge: Edge) -> Expr:
     return mapped(comparison, lambda part: coefficient(edge) if part == EveryCoef() else part)
+
+
+def _without_extreme(comparison: Op) -> Op | None:
+    """max(a, b) < c as a < c and b < c, which spares a proof the cases of which is larger."""
+    for side, extreme in enumerate(comparison.args):
+        if isinstance(extreme, Op) and extreme.name in ("min", "max") and _is_always_real(extreme):
+            is_smaller = (side == 0) == ("<" in comparison.name)
+            sides = ((arg, comparison.args[1]) if side == 0 else (comparison.args[0], arg) for arg in extreme.args)
+            parts = (Op(comparison.name, pair) for pair in sides)
+            return op("and" if is_smaller == (extreme.name == "max") else "or", *parts)
+    return None
+
+
+def _is_always_real(term: Expr) -> bool:
+    return not divisors(term) and not any(isinstance(p, Op | Query) and p.name in ("sqrt", "iv") for p in walk(term))
 
 
 def coefficient(edge: Edge) -> Expr:

@@ -71,11 +71,21 @@ def _operation(expr: Op) -> str:
             return "1/" + show(args[0], binding + 1)
         case "^":
             return f"{show(args[0], ATOM)}^{show(args[1])}"
+        case "and" if len(args) == 2 and (chain := _chain(*args)):
+            return chain
         case "not":
             return "not " + show(args[0], binding)
     if name in BINDING:
         return f" {name} ".join(show(arg, binding + 1) for arg in args)
     return f"{name}({', '.join(map(show, args))})"
+
+
+def _chain(first: Expr, second: Expr) -> str | None:
+    """a < b and b < c as a < b < c."""
+    if isinstance(first, Op) and isinstance(second, Op) and {first.name, second.name} <= {*COMPARISONS}:
+        last = show(second.args[1], BINDING["+"])
+        return f"{show(first)} {second.name} {last}" if first.args[1] == second.args[0] else None
+    return None
 
 
 def _joint(arg: Expr, inverse: str, inverse_mark: str, mark: str, context: int) -> str:

@@ -57,13 +57,14 @@ def _(result: Explanation) -> Iterator[Block]:
         length = f"it has {len(formula):,} characters, too many to read; --json has it in full"
         yield Line("Closed form", length if formula else result.reason or "it is too long to write out")
     elif result.factor_signs:
-        yield Table(["factor", "sign"], [[row["factor"], row["sign"]] for row in result.signs])
+        yield Table(["sign", "factor"], [[row["sign"], row["factor"]] for row in result.signs])
     if structure.covariance:
         x, y = structure.covariance.args
         count = f"{'more than ' * structure.has_more_paths}{plural(len(structure.paths), 'open path')}"
         width = max((len(path) for path, _ in structure.paths[:FEW]), default=0)
         lines = [f"{path:{width}}   {show(product)}" for path, product in structure.paths]
-        yield Listing(f"Wright's rule: cov({x},{y}) is the sum over {count}", lines, FEW)
+        rule = f"Wright's rule: cov({x},{y}) is"
+        yield Listing(f"{rule} the sum over {count}", lines, FEW) if lines else Line("", f"{rule} 0, with no open path")
     if structure.path and structure.covariance:
         yield from _factorization(structure)
     if result.factorization and len(result.factorization) <= READABLE and structure.term_count <= FEW:
@@ -108,11 +109,7 @@ def _(result: TheoremCheck) -> Iterator[Block]:
 
 
 def _bound_text(side: Side) -> str:
-    return (
-        side.bound
-        if "/" not in side.bound or len(side.bound) < 5
-        else f"{side.bound} ({as_float(Fraction(side.bound)):.6g})"
-    )
+    return f"{side.bound} ({as_float(Fraction(side.bound)):.6g})" if "/" in side.bound else side.bound
 
 
 @tell.register

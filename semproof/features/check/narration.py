@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from semproof.algebra.ratios import Ratio
+from semproof.features.explain.formulas import Writer
 from semproof.kernel.constraints import Constraint, Junction, System, junction
 from semproof.kernel.proofs import after, factored, read_product, translation_of
 from semproof.kernel.rejection import Json
@@ -11,10 +12,11 @@ from semproof.kernel.relaxations import cases
 from semproof.kernel.rules import Use
 from semproof.kernel.signs import ANY, NEG, NONZERO, POS, RELATIONS, ZERO, Atom
 from semproof.kernel.translation import Translation
-from semproof.language.case import Case, Problem
+from semproof.language.case import Case, Instance, Problem
 from semproof.language.instances import instances
+from semproof.language.lowering import lower
 from semproof.language.printer import show
-from semproof.language.syntax import COMPARISONS, Op, walk
+from semproof.language.syntax import COMPARISONS, Expr, Op, Query, walk
 
 RELATION_NAMES = {signs: name for name, signs in RELATIONS.items()}
 SIGN_WORDS = {POS: "positive", NEG: "negative", ZERO: "zero", NONZERO: "non-zero", POS | ZERO: "at least 0"}
@@ -32,7 +34,8 @@ REASONS = {
     "more-controls": "more controls leave less variance",
     "positive-definite": "the errors are positive definite",
 }
-LONGEST_POLYNOMIAL = 160
+LONGEST_POLYNOMIAL = 160  # characters
+MOST_TERMS = 60
 
 
 def narrate(case: Case, proofs: list[Json]) -> list[str]:
@@ -43,22 +46,22 @@ def narrate(case: Case, proofs: list[Json]) -> list[str]:
     for binding, proof in pairs[-1:]:
         instance = case.instance(binding)
         lines += [f"Claim: {show(instance.body)}."] * case.claim.is_quantified
-        lines += narrate_no_model(instance.is_false, proof["never_false"], len(case.domain.models.conditions))
+        lines += _never_false(instance, proof["never_false"])
     if any("points" in proof for proof in proofs):
         lines.append("The claim is not vacuous: it is true in an exact model that the certificate lists.")
     return lines
 
 
-def narrate_no_model(problem: Problem, proofs: list[Json], assumed: int) -> Iterator[str]:
+def _never_false(instance: Instance, proofs: list[Json]) -> Iterator[str]:
     if not proofs:
         yield "The graph alone makes the claim true."
-    for index, (part, proof) in enumerate(zip(cases(problem), proofs), 1):
+    for index, (part, proof) in enumerate(zip(cases(instance.is_false), proofs), 1):
         if len(proofs) > 1:
             yield f"Part {index} of {len(proofs)}."
-        yield from ("  " * (len(proofs) > 1) + line for line in _case(part, proof, assumed))
+        yield from ("  " * (len(proofs) > 1) + line for line in _case(instance, part, proof))
 
 
-def _case(problem: Problem, proof: Json, assumed: int) -> Iterator[str]:
+def _case(instance: Instance, problem: Problem, proof: Json) -> Iterator[str]:
     if proof.get("unstandardize"):
         yield "Standardized models are a special case, so let the variances be free."
     if hidden := proof.get("marginalize"):
@@ -73,7 +76,8 @@ def _case(problem: Problem, proof: Json, assumed: int) -> Iterator[str]:
     for rule, formula in zip(proof.get("rules", ()), translation.conclusions):
         reason = REASONS[Use.read(rule, translation.problem).rule]
         yield f"{_clipped(show(formula))}  ({reason}{'; keep only its sign' * ('sign_only' in rule)})."
-    yield from _Narrator(translation).claim(proof["steps"], max(0, assumed - len(proof.get("ignore", ()))))
+    assumed = len(instance.domain.models.conditions) - len(proof.get("ignore", ()))
+    yield from _Narrator(translation, instance).claim(proof["steps"], max(0, assumed))
 
 
 def _some(nodes: list[str]) -> str:
@@ -85,10 +89,18 @@ def _clipped(text: str) -> str:
 
 
 class _Narrator:
-    def __init__(self, translation: Translation) -> None:
+    def __init__(self, translation: Translation, instance: Instance) -> None:
         self.translation, self.ring = translation, translation.ring
         self.names = [*map(show, translation.variables), *map(show, translation.roots)]
         self.abbreviations: dict[str, str] = {}
+        queries = (part for part in walk(instance.body) if isinstance(part, Query))
+        self.as_written = {lower(query, instance.domain.diagram): query for query in queries}
+
+    def term(self, core: Expr) -> Expr:
+        """The term with its quantities as the claim has them."""
+        if core in self.as_written:
+            return self.as_written[core]
+        return Op(core.name, tuple(map(self.term, core.args))) if isinstance(core, Op) else core
 
     def polynomial(self, text: str) -> str:
         named = re.sub(r"x(\d+)", lambda match: self.names[int(match[1])], text)
@@ -106,15 +118,9 @@ class _Narrator:
         return "*".join(parts) or "1"
 
     def ratio(self, ratio: Ratio) -> str:
-        top, bottom = (
-            [self.ring.texts[f] for f, e in sorted(ratio.powers.items()) for _ in range(s * e)] for s in (1, -1)
-        )
-        top = [str(abs(ratio.scale))] * (abs(ratio.scale) != 1) + top
-        text = self.product(top)
-        text = f"({text})" if len(top) == 1 and " " in text and (bottom or ratio.scale < 0) else text
-        divisor = self.product(bottom)
-        divisor = f"({divisor})" if len({*bottom}) > 1 or (re.search("[ *]", divisor) and len(bottom) == 1) else divisor
-        return "-" * (ratio.scale < 0) + text + f"/{divisor}" * bool(bottom)
+        if (terms := sum(len(self.ring.factors[factor]) for factor in ratio.powers)) > MOST_TERMS:
+            return f"a product of {len(ratio.powers)} factors with {terms:,} terms in all"
+        return _clipped(show(Writer(self.translation.system.knowledge, [*self.translation.variables]).ratio(ratio)))
 
     def constraint(self, constraint: Constraint) -> str:
         if isinstance(constraint, Atom):
@@ -150,13 +156,13 @@ class _Narrator:
             if left is None or right is None:
                 continue
             if inner != list(comparison.args):
-                shown = [(term, value) for term, value in zip(inner, (left, right)) if value.powers]
-                yield from (f"{_clipped(show(term))} = {_clipped(self.ratio(value))}." for term, value in shown)
+                texts = [(_clipped(show(self.term(t))), self.ratio(value)) for t, value in zip(inner, (left, right))]
+                yield from (f"{term} = {value}." for term, value in texts if term != value)
                 if any(isinstance(side, Op) and side.name == "abs" for side in comparison.args):
                     squares = self.ring.sum([left, -right]) * self.ring.sum([left, right])
-                    yield f"The left side squared less the right side squared is {_clipped(self.ratio(squares))}."
+                    yield f"The left side squared less the right side squared is {self.ratio(squares)}."
             else:
-                yield f"The left side less the right side is {_clipped(self.ratio(self.ring.sum([left, -right])))}."
+                yield f"The left side less the right side is {self.ratio(self.ring.sum([left, -right]))}."
 
     def steps(self, system: System, steps: list[Json]) -> Iterator[str]:
         for step in steps:
