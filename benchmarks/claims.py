@@ -68,10 +68,16 @@ def main():
     warm = semproof.check("X -> Y [beta=a]", "a^2 != 1/2")
     for solve in SOLVERS.values():
         solve(warm.case)
-    suites = {p.name.split(".")[0]: [measure(case, options.timeout) for case in cases_of(p)] for p in options.suites}
-    everything = [row for rows in suites.values() for row in rows]
+    everything = []
+
+    def lines():
+        for path in options.suites:
+            everything.extend(rows := [measure(case, options.timeout) for case in cases_of(path)])
+            yield summary(path.name.split(".")[0], rows)
+        yield summary("all", everything)
+
     header = ["Suite", "Cases", "semproof", *SOLVERS, *(f"semproof / {name}" for name in SOLVERS), "Certificates"]
-    print_table(header, [summary(name, rows) for name, rows in (*suites.items(), ("all", everything))])
+    print_table(header, lines())
     plot(everything, options.timeout, options.plot)
 
 

@@ -1,22 +1,21 @@
-"""lavaan model syntax, with what `sem()` adds by default."""
+"""A lavaan model as a table of parameters, with what `sem()` adds by default."""
 
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import combinations
 
 from semproof.diagrams.diagram import Diagram, Edge
-from semproof.errors import MAX_DIGITS, InputError, suggestion
+from semproof.errors import InputError, suggestion
 from semproof.formats.builder import Builder, require_room
-from semproof.language.parser import FUNCTIONS, parse_term
+from semproof.formats.lavaan_text import NAME, arithmetic, constant, find_operator, formulas, rational, split, variable
+from semproof.language.parser import parse_term
 from semproof.language.scope import Scope
-from semproof.language.syntax import Expr, Name, Number, Op, walk
-from semproof.text import DECIMAL, quote, reading
+from semproof.language.syntax import Name, walk
+from semproof.text import quote, reading
 
-OPERATOR = re.compile(r"=~|~\*~|<~|:~|~~|:=|[=!<>]=|[~<>|%]|^(group|level|class|block)\s*:(?![=~])")
 REFUSED = {
     "~*~": "a scaling factor (~*~)",
     "<~": "a composite (<~)",
@@ -26,7 +25,6 @@ REFUSED = {
     "!=": "the operator !=, which lavaan takes for a comment,",
 }
 STANDARDIZED = "# semproof: every variance is 1"  # lavaan itself has no way to say so
-NAME = r"(?:[^\W\d_]|\.(?![0-9]))[\w.]*"
 
 
 @dataclass
@@ -66,7 +64,7 @@ class Row:
 
 def read_lavaan(text: str) -> Diagram:
     model = _Model()
-    for line, formula in _formulas(text):
+    for line, formula in formulas(text):
         with reading(f"line {line}"):
             model.read(line, formula)
     model.fix_first_loadings()
@@ -75,95 +73,6 @@ def read_lavaan(text: str) -> Diagram:
     model.share_values()
     is_standardized = any(line.split() == STANDARDIZED.split() for line in text.split("\n"))
     return replace(model.diagram(), standardized=is_standardized)
-
-
-def _formulas(text: str) -> Iterator[tuple[int, str]]:
-    """Each formula with its first line. A formula runs on until a line brings a second operator."""
-    first, parts, has_operator = 0, list[str](), False
-    for place, line in enumerate(text.split("\n"), 1):
-        for part in filter(None, map(str.strip, re.split("#|!(?!=[^=])", line)[0].split(";"))):
-            operator = _operator(part)
-            if parts and operator and (has_operator or not (parts[-1].endswith("+") or operator.start() == 0)):
-                yield first, " ".join(parts)
-                parts, has_operator = [], False
-            first, has_operator = first if parts else place, has_operator or bool(operator)
-            parts.append(part)
-    if parts:
-        yield first, " ".join(parts)
-
-
-def _operator(formula: str) -> re.Match[str] | None:
-    return OPERATOR.search(re.sub(r"\"[^\"]*\"|'[^']*'", lambda quoted: "_" * len(quoted[0]), formula))
-
-
-def _split(text: str, separator: str) -> list[str]:
-    """Split outside parentheses and numbers."""
-    parts, depth, start = [], 0, 0
-    for token in re.finditer(rf"{NAME}|{DECIMAL}|\*\*|\S", text):
-        depth += (token[0] == "(") - (token[0] == ")")
-        if token[0] == separator and not depth:
-            parts.append(text[start : token.start()].strip())
-            start = token.end()
-    return [*parts, text[start:].strip()]
-
-
-def _arithmetic(text: str) -> str:
-    """An R expression in the claim language."""
-
-    def translated(word: re.Match[str]) -> str:
-        if word["call"] and word["name"] not in FUNCTIONS:
-            raise InputError(f"{word['name']}() cannot be honoured; the known functions are {', '.join(FUNCTIONS)}")
-        return quote(word["name"]) if word["name"] and not word["call"] else word[0]
-
-    term = re.sub(rf"{DECIMAL}|(?P<name>{NAME})(?P<call>\s*\()?", translated, text.strip()).replace("**", "^")
-    try:
-        parse_term(term)
-    except InputError as error:  # its column counts from the expression, not from the line
-        raise InputError(re.sub(r"^column \d+: ", "", str(error))) from None
-    return term
-
-
-def _constant(text: str) -> str:
-    """A constant R expression in the claim language, worked out if it is rational."""
-    if len(text) > 3 * MAX_DIGITS:
-        raise InputError(f"a constant is past the limit of {3 * MAX_DIGITS} characters")
-    term = parse_term(constant := _arithmetic(text))
-    if any(isinstance(part, Name) for part in walk(term)):
-        raise InputError(f"{text[:60]!r} is neither a label nor a constant")
-    try:
-        value = _rational(term)
-    except ZeroDivisionError:
-        raise InputError(f"{text[:60]} divides by zero") from None
-    return constant if value is None else str(value)
-
-
-def _rational(term: Expr) -> Fraction | None:
-    if not isinstance(term, Op):
-        return term.value if isinstance(term, Number) else None
-    values = [value for arg in term.args if (value := _rational(arg)) is not None]
-    if len(values) < len(term.args) or term.name in FUNCTIONS:
-        return None
-    bits = sum(value.numerator.bit_length() + value.denominator.bit_length() for value in values)
-    if bits * (abs(values[1]) if term.name == "^" else 1) > 12 * MAX_DIGITS:
-        raise InputError(f"a constant is past the limit of {MAX_DIGITS} digits")
-    match term.name:
-        case "+":
-            return Fraction(sum(values))
-        case "*":
-            return Fraction(math.prod(values))
-        case "^":
-            return values[0] ** int(values[1])
-    return -values[0] if term.name == "neg" else 1 / values[0]
-
-
-def _variable(name: str) -> str:
-    if ":" in name:
-        raise InputError(f"the product term {name[:60]} cannot be honoured: models here are linear")
-    if call := re.match(rf"({NAME})\s*\(", name):
-        raise InputError(f"{call[1]}() cannot be honoured")
-    if not re.fullmatch(NAME, name):
-        raise InputError(f"expected a variable's name, not {name[:60]!r}")
-    return name
 
 
 class _Model:
@@ -179,22 +88,22 @@ class _Model:
         self.mentions = 0
 
     def read(self, line: int, formula: str) -> None:
-        if not (match := _operator(formula)):
+        if not (match := find_operator(formula)):
             raise InputError(f"{formula[:60]!r} has no lavaan operator")
         left, operator, right = formula[: match.start()].strip(), match[0], formula[match.end() :]
         if match[1] or operator in REFUSED:
             raise InputError(f"{REFUSED.get(operator, f'a {match[1]}: block')} cannot be honoured")
         if operator == ":=":
-            if _variable(left) in self.definitions:
+            if variable(left) in self.definitions:
                 raise InputError(f"{left} is already defined on line {self.defined_on[left]}")
             self.definitions[left], self.defined_on[left] = self.term(line, right), line
         elif "~" not in operator:
             self.constraints.append(f"{self.term(line, left)} {operator} {self.term(line, right)}")
         else:
-            self.read_parameters(line, _split(left.replace(",", "+"), "+"), operator, _split(right, "+"))
+            self.read_parameters(line, split(left.replace(",", "+"), "+"), operator, split(right, "+"))
 
     def term(self, line: int, text: str) -> str:
-        self.terms.append((line, term := _arithmetic(text)))
+        self.terms.append((line, term := arithmetic(text)))
         return term
 
     def read_parameters(self, line: int, names: list[str], operator: str, terms: list[str]) -> None:
@@ -203,9 +112,9 @@ class _Model:
         require_room(self.mentions // 3)  # a parameter may be written once for each of its modifiers
         rows: dict[tuple[str, str, bool], Row] = {}
         for name in names:
-            left = self.builder.node(_variable(name), *["latent"] * (operator == "=~"))
+            left = self.builder.node(variable(name), *["latent"] * (operator == "=~"))
             for term in terms:
-                *modifiers, right = _split(re.sub(r"^(.*?)\?", r"start(\1)*", term), "*")
+                *modifiers, right = split(re.sub(r"^(.*?)\?", r"start(\1)*", term), "*")
                 row = Row(left, operator, right, line)
                 if (operator, term) == ("=~", "0"):
                     self.phantoms.add(left)
@@ -215,7 +124,7 @@ class _Model:
                 elif row.place in self.rows:
                     raise InputError(f"{left} {operator} {right} repeats line {self.rows[row.place].line}")
                 else:
-                    self.builder.node(_variable(right))
+                    self.builder.node(variable(right))
                     row = rows.setdefault(row.place, row)
                 self.modify(row, modifiers)
         self.rows |= rows
@@ -230,10 +139,10 @@ class _Model:
             elif function == "c":
                 raise InputError(f"{modifier[:60]} sets a value per group, which cannot be honoured")
             elif function == "start":
-                row.start = _constant(argument)
+                row.start = constant(argument)
             elif function in ("lower", "upper"):
                 if argument.lstrip("+-") != "Inf":
-                    row.bounds.append(f"{'>=' if function == 'lower' else '<='} {_constant(argument)}")
+                    row.bounds.append(f"{'>=' if function == 'lower' else '<='} {constant(argument)}")
             elif function in ("label", "equal") or re.fullmatch(rf"{NAME}|\".*\"|'.*'", modifier):
                 if not re.fullmatch(rf"{NAME}(?:[=~]?~{NAME})?", label := re.sub(r"[\"'\s]", "", argument)):
                     raise InputError(f"the label {argument[:60]} is not a name")
@@ -243,7 +152,7 @@ class _Model:
             else:
                 factors.append(modifier)
         if factors:
-            if row.value not in (None, value := _constant("*".join(factors))):
+            if row.value not in (None, value := constant("*".join(factors))):
                 raise InputError(f"{row.key} is fixed at two values")
             row.value = value
         if row.value and row.freed:
@@ -343,7 +252,7 @@ class _Model:
         return diagram
 
     def add(self, row: Row, on_edges: set[str | None]) -> None:
-        fixed = _rational(parse_term(row.value)) if row.value else None
+        fixed = rational(parse_term(row.value)) if row.value else None
         if row.is_variance:
             if fixed is not None and fixed <= 0:
                 raise InputError(f"the error variance {fixed} of {row.left} cannot be honoured: it must be positive")

@@ -8,7 +8,8 @@ from fractions import Fraction
 
 from semproof.diagrams.diagram import Diagram, Edge
 from semproof.errors import InputError
-from semproof.formats.lavaan import NAME, STANDARDIZED, read_lavaan
+from semproof.formats.lavaan import STANDARDIZED, read_lavaan
+from semproof.formats.lavaan_text import NAME
 from semproof.language.parser import parse_formula, parse_term
 from semproof.language.printer import show
 from semproof.language.syntax import Coef, Expr, Name, Number, Op, Query, mapped, walk

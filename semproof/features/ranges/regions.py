@@ -29,7 +29,7 @@ class _Region:
         # Standardized, the rest of the diagram can narrow the domain.
         self.problem: Problem = models if models.standardized else Focus(models.where(mention)).problem
         self.sampler = Sampler(self.problem)
-        self.box = {leaf: self.stated.get(leaf) or self._default(leaf) for leaf in self.sampler.leaves}
+        self.box = {leaf: self.stated.get(leaf) or self.default_range(leaf) for leaf in self.sampler.leaves}
 
     def leaf(self, name: str) -> Leaf:
         domain = self.case.domain
@@ -42,7 +42,7 @@ class _Region:
     def name(self, leaf: Leaf) -> str:
         return show(surface(leaf, self.case.domain.diagram))
 
-    def _default(self, leaf: Leaf) -> tuple[float, float]:
+    def default_range(self, leaf: Leaf) -> tuple[float, float]:
         """The usual range, cut down to what the assumptions on this parameter allow, or moved to where they do."""
         limit = 1.0 if self.problem.standardized else 2.0
         usual = np.linspace(0.0 if isinstance(leaf, ErrorVariance) else -limit, limit, 4001)
@@ -78,7 +78,7 @@ def plane(case: Case, stated: Mapping[str, tuple[float, float]], axes: list[str]
     chosen = [defaults.leaf(name) for name in axes] or list(defaults.box)[:2]
     if len({*chosen}) != 2:
         raise InputError("the picture needs two different free parameters")
-    region = _Region(case, {defaults.name(leaf): defaults._default(leaf) for leaf in chosen} | dict(stated))
+    region = _Region(case, {defaults.name(leaf): defaults.default_range(leaf) for leaf in chosen} | dict(stated))
     across, up = (list(region.box).index(leaf) for leaf in chosen)
 
     def picture(column: Floats, pixels: int) -> Floats:
