@@ -32,4 +32,4 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_case = {n.strip().casefold(): n for n in names}
     if close := get_close_matches(name.casefold(), by_case, n=1):
         return f"; did you mean {by_case[close[0]]!r}?"
-    return f"; known: {', '.join(names[:12])}{', ...' * (len(names) > 12)}" if names else ""
+    return f"; known: {', '.join(names[:16])}{', ...' * (len(names) > 16)}" if names else ""

@@ -27,7 +27,7 @@ def parse(grammar: str, text: str, advice: Callable[[str, int], str] = lambda te
         cause = "the text ends too early" if at_end or not found else f"unexpected {found[0]!r}"
         raise error_at(text, offset, f"syntax error: {cause}{advice(text, offset)}") from None
     level = [tree]
-    for _ in range(MAX_NESTING + 2):
+    for _ in range(2 * MAX_NESTING + 4):  # a call or a group takes two levels of the tree
         level = [child for node in level for child in node.children if isinstance(child, Tree)]
     if level:
         raise error_at(text, start(level[0]), f"nesting is past the limit of {MAX_NESTING} levels")

@@ -21,7 +21,7 @@ def number(text: str) -> Fraction | None:
     if not (match := _NUMBER.fullmatch(text)):
         return None
     if len(text) > 2 * MAX_DIGITS or any(abs(int(e)) > MAX_DIGITS for e in re.findall(r"[eE]([+-]?\d+)", text)):
-        raise InputError(f"the number {text[:20]} is past the limit of {MAX_DIGITS} digits")
+        raise InputError(f"the number {text[:20]} is past the limit of {2 * MAX_DIGITS} digits or 1e{MAX_DIGITS}")
     if not (divisor := Fraction(match[2] or 1)):
         raise InputError(f"the number {text} divides by zero")
     return Fraction(match[1]) / divisor

@@ -1,5 +1,5 @@
 from fractions import Fraction
-from itertools import combinations, permutations
+from itertools import combinations, pairwise, permutations
 
 import networkx as nx
 import pytest
@@ -13,6 +13,7 @@ from semproof import testing
 from semproof.algebra.ratios import Ring
 from semproof.algebra.reals import Root, exact_sign, exact_value
 from semproof.diagrams.families import FAMILIES, diagram_of, shapes
+from semproof.diagrams.open_paths import open_paths
 from semproof.diagrams.paths import adjusts, separated, singly_connected
 from semproof.kernel.points import point_of, write_real
 from semproof.kernel.translation import Translation
@@ -131,3 +132,22 @@ def test_zero_is_exact_among_roots():
     assert exact_sign(a * b - c + fmpq(1, 10**80), roots) == 1
     assert exact_value(a * b * c, roots) == 6
     assert not Root((fmpq(0), fmpq(-1), fmpq(0), fmpq(1)), fmpq(-2), fmpq(2)).is_isolated
+
+
+@given(st.data(), testing.diagrams("mixed", max_nodes=5))
+def test_open_paths_are_those_of_the_definition(data, diagram):
+    x, y, controls = data.draw(testing.queries(diagram))
+    graph = nx.MultiGraph([(edge.tail, edge.head, edge, {}) for edge in diagram.edges])
+    arrows = nx.DiGraph([(edge.tail, edge.head) for edge in diagram.edges if not edge.bidirected])
+    arrows.add_nodes_from(diagram.nodes)
+
+    def passes(node, *edges):
+        if all(edge.bidirected or edge.head == node for edge in edges):
+            return not {node, *nx.descendants(arrows, node)}.isdisjoint(controls)
+        return node not in controls
+
+    paths = (tuple((edge, node) for _, node, edge in path) for path in nx.all_simple_edge_paths(graph, x, y))
+    expected = {path for path in paths if all(passes(node, a, b) for (a, node), (b, _) in pairwise(path))}
+    found = list(open_paths(diagram, x, y, controls))
+    assert (len(found), set(found)) == (len(expected), expected)
+    assert not found or len(found[0]) == min(map(len, found))

@@ -89,6 +89,36 @@ def test_the_root_of_a_negative_number_is_no_zero_denominator(claim):
     assert_counterexample(result.counterexample, result.witness)
 
 
+@pytest.mark.parametrize(
+    ("claim", "remark"),
+    [
+        ("adjusts(Y,X)", "adjusts(Y,X): X <- Z -> Y is open"),
+        ("adjusts(Y,X|Z,W)", "adjusts(Y,X|Z,W): the control W is on or below a directed path to Y"),
+        ("separated(Z,M|X,W)", "separated(Z,M|X,W): Z -> Y <- M is open"),
+        ("not parent(X,M)", "parent(X,M) is true"),
+        ("forall A, B: parent(A,B) or parent(B,A) or connected(A,B|W) implies ancestor(A,B)", "is false"),
+        ("bias(Y,X) == 0", "bias(Y,X): X <- Z -> Y is open"),
+    ],
+)
+def test_a_refutation_says_what_the_graph_shows(claim, remark):
+    diagram = "Z -> X -> M -> Y -> W; Z -> Y"
+    result = semproof.check(diagram, claim)
+    assert result.verdict == semproof.verify(result.certificate).verdict == "refuted"
+    assert remark in str(result)
+    assert semproof.when(diagram, claim).verdict == "never"
+
+
+def test_a_latent_control_gets_a_note():
+    assert "U is latent" in str(semproof.check("U [latent]; U -> X -> Y; U -> Y", "bias(Y,X|U) == 0"))
+
+
+@pytest.mark.parametrize(
+    "claim", ["min(a^2, 0.25) >= 0", "max(abs(a), 0.5) < 1", "abs(" * 95 + "a" + ")" * 95 + " > 0"]
+)
+def test_a_claim_as_the_certificate_prints_it_has_the_same_proof(claim):
+    assert semproof.verify(semproof.check("X -> Y [beta=a]", claim, standardized=True).certificate).verdict == "proved"
+
+
 def test_a_witness_is_off_the_boundary_where_it_can_be():
     result = semproof.check("X -> Y [beta=a]", "a > 1")
     assert Fraction(result.witness["X->Y"]) < 1

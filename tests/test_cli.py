@@ -152,3 +152,8 @@ def test_diagrams_and_results_display_in_a_notebook():
         semproof.bound("X -> Y", "corr(X,Y)"),
     ]
     assert all("svg" in Page(result._repr_html_()).tags for result in results)
+
+
+def test_two_outputs_may_not_share_a_file(cli, tmp_path):
+    done = cli("check", "X -> Y", "var(Y) > 0", "--certificate", "same", "--smtlib", "./same")
+    assert (done.returncode, "named twice" in done.stderr, list(tmp_path.iterdir())) == (2, True, [])

@@ -93,3 +93,8 @@ def test_names_stay_text_in_latex(name):
     latex = semproof.explain(f"{quoted} -> Y", f"cov({quoted},Y)").latex
     assert name not in latex
     assert not {*"$%#&~"} & {c for before, c in zip(" " + latex, latex) if before != "\\"}
+
+
+def test_a_bias_with_controls_shows_the_path_that_they_open():
+    text = str(semproof.explain("X -> Y; A -> X; A -> M; B -> M; B -> Y", "bias(Y,X|M)"))
+    assert text.endswith("Paths that the controls leave open:\n  X <- A -> M <- B -> Y")

@@ -1,6 +1,7 @@
 """Each rule, relaxation and inference on signs, against the oracle."""
 
 import random
+from itertools import product
 
 import pytest
 from flint import fmpq
@@ -9,12 +10,13 @@ from oracle import Model, inverse, random_models, times, transposed
 from semproof import load
 from semproof.algebra.ratios import Ring
 from semproof.diagrams.families import FAMILIES, diagram_of, shapes
+from semproof.kernel.boxes import known_box, sign_in_box
 from semproof.kernel.constraints import System, junction
 from semproof.kernel.proofs import check_case
 from semproof.kernel.rejection import Rejected
 from semproof.kernel.relaxations import marginalized, regressed
 from semproof.kernel.rules import RULES, Use
-from semproof.kernel.signs import NEG, POS, ZERO, Atom, Knowledge
+from semproof.kernel.signs import NEG, NONZERO, POS, ZERO, Atom, Knowledge
 from semproof.language.case import Domain, Problem
 from semproof.language.printer import show
 from semproof.language.syntax import ErrorVariance, Parameter, op
@@ -119,3 +121,25 @@ def test_no_proof_of_a_false_claim_is_accepted(proof):
     problem = Domain.read(load("X -> Y")).case("cov(X,Y) >= 0").instance({}).is_false
     with pytest.raises(Rejected):
         check_case(problem, {"variables": "parameters", **proof})
+
+
+def test_interval_arithmetic_never_excludes_a_sign_that_occurs():
+    pick, informative = random.Random(0), 0
+    grid = [fmpq(n, 2) for n in range(-4, 5)]
+    for _ in range(400):
+        ring = Ring(2)
+        (x, y), knowledge, points = ring.factors[:2], Knowledge(ring), list(product(grid, grid))
+        for variable, relation in product((x, y), (NEG, POS)):
+            line = (variable + pick.choice(grid[4:]) * (1 if relation == POS else -1) + 1) * pick.choice([1, 2])
+            signs = pick.choice([relation, relation | ZERO, relation | ZERO, relation | ZERO, NONZERO])
+            knowledge.assume(Atom.of(ring.ratio(line), signs))
+            points = [
+                point for point in points if (NEG, ZERO, POS)[1 + (line(*point) > 0) - (line(*point) < 0)] & signs
+            ]
+        p = sum(pick.choice(grid) * x ** pick.randrange(4) * y ** pick.randrange(3) for _ in range(2)) + pick.choice(
+            grid
+        )
+        signs = sign_in_box(p, known_box(knowledge))
+        informative += bool(points) and signs != NEG | ZERO | POS
+        assert all((NEG, ZERO, POS)[1 + (p(*point) > 0) - (p(*point) < 0)] & signs for point in points)
+    assert informative > 20

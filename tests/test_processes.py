@@ -36,7 +36,9 @@ def test_a_claim_that_runs_out_of_time_is_unknown():
     assert "timeout" in result.reason
 
 
-@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129), (signal.SIGKILL, -9)]
+)
 def test_a_signal_leaves_no_process_behind(sent, code):
     process = subprocess.Popen(LONG_SWEEP, stderr=subprocess.PIPE, text=True, start_new_session=True)
     while len(workers := psutil.Process(process.pid).children()) < 2:
@@ -64,13 +66,27 @@ def test_a_script_needs_no_main_guard(tmp_path):
     assert subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True) == "proved\n"
 
 
-def test_a_closed_pipe_is_no_verdict_and_no_traceback():
+@pytest.mark.parametrize(
+    ("arguments", "code", "files"),
+    [
+        (["check", "X -> Y", "var(Y) < 1", "--certificate", "c.json"], 1, ["c.json"]),
+        (["corpus", "--max-nodes", "9"], 141, []),
+    ],
+)
+def test_a_closed_pipe_loses_no_file_and_no_verdict(tmp_path, arguments, code, files):
     reading, writing = os.pipe()
     os.close(reading)
-    done = subprocess.run(
-        [sys.executable, "-m", "semproof", "check", "X -> Y", "var(Y) > 0"], stdout=writing, stderr=subprocess.PIPE
-    )
-    assert (done.returncode, done.stderr) == (141, b"")
+    command = [sys.executable, "-m", "semproof", *arguments]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, cwd=tmp_path, timeout=60)
+    assert (done.returncode, done.stderr, os.listdir(tmp_path)) == (code, b"", files)
+
+
+@pytest.mark.parametrize("claim", ["var(Y) > 0", "typo"])
+def test_output_that_cannot_be_written_is_not_taken_for_a_verdict(claim):
+    with open("/dev/full", "w") as full:
+        assert (
+            subprocess.call([sys.executable, "-m", "semproof", "check", "X -> Y", claim], stdout=full, stderr=full) == 2
+        )
 
 
 def test_a_full_disk_leaves_the_old_file_whole(cli, tmp_path):

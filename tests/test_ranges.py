@@ -116,6 +116,28 @@ def test_an_undefined_instance_of_a_forall_hides_no_model_in_which_it_holds():
     assert result.estimate.share == pytest.approx(0.5, abs=0.02)
 
 
+def test_a_bound_coefficient_may_be_a_zero_denominator():
+    result = semproof.when("A -> B", "forall X, Y: cov(X,Y)/coef(X->Y) > 1")
+    assert (result.verdict, result.condition) == ("sometimes", "1 < errvar(A)")
+    assert "where coef(X->Y) != 0" in str(result)
+
+
+def test_the_picture_is_over_the_parameters_of_the_condition():
+    result = semproof.when("A -> X -> Y; X <- U [beta=u]; U -> Y [beta=v]", "bias(Y,X|A) > 0")
+    (axes,) = semproof.draw(result).axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("u", "v")
+
+
+def test_a_dense_diagram_gets_a_finite_bound():
+    dense = "; ".join(f"V{i} -> V{j}" for j in range(6) for i in range(j))
+    options = {"assume": ["abs(coef(*)) <= 0.25"], "standardized": True}
+    result = semproof.bound(dense, "bias(V5,V3|V1,V4)", **options, tolerance="1")
+    assert (result.exit_code, result.upper.trust) == (0, "certificate")
+    sizes = [Fraction(1, 4), Fraction(1, 5)]
+    values = [m.value("bias(V5,V3|V1,V4)") for m in random_models(dense, random.Random(0), 20, True, sizes=sizes)]
+    assert Fraction(result.lower.bound) <= min(values) <= max(values) <= Fraction(result.upper.bound)
+
+
 def test_the_estimate_is_of_the_stated_box():
     result = semproof.when("X -> Y [beta=a]", "a < 1/2", box={"a": (0.25, 1.25)})
     assert result.estimate.share == pytest.approx(0.75, abs=0.01)

@@ -112,3 +112,8 @@ def test_a_model_of_chosen_numbers_is_checked_and_can_be_simulated():
     for wrong, cause in (({"X<->Y": 2}, "positive definite"), ({"X": "one"}, "not a fraction"), ({"Z": 1}, "'Z'")):
         with pytest.raises(semproof.InputError, match=cause):
             semproof.model("X -> Y; X <-> Y", numbers | wrong)
+
+
+def test_numbers_past_floating_point_give_no_data():
+    with pytest.raises(semproof.InputError, match="too large"):
+        semproof.simulate(semproof.model("X -> Y", {"X->Y": "1e200", "X": 1, "Y": 1}))

@@ -138,6 +138,18 @@ def test_around_lists_the_edges_that_break_the_claim():
     assert_counterexample(result.counterexample, result.witness)
 
 
+def test_around_stops_at_a_diagram_that_fails_itself_and_tells_of_a_timeout():
+    assert semproof.sweep("adjusts(Y,X)", around="Z -> X -> Y; Z -> Y").breaking_edges == []
+    assert "timeout" in semproof.sweep("adjusts(Y,X|Z)", around="Z -> X -> Y; Z -> Y", timeout=1e-9).reason
+
+
+def test_a_folder_of_suites_with_a_sweep_around_a_diagram(tmp_path):
+    case = '[[claim]]\ndiagram = "X -> Y"\nclaim = "adjusts(Y,X)"\n'
+    (tmp_path / "a.claims.toml").write_text(f"{case}{case}around = true\n")
+    alone, around = semproof.run(tmp_path)
+    assert (alone.verdict, around.result.breaking_edges) == ("proved", ["X <-> Y"])
+
+
 def test_a_killed_sweep_resumes_to_the_same_counts(cli, tmp_path):
     arguments, progress = ["sweep", "deflation", "--max-nodes", "7", "--jobs", "1", "--json"], tmp_path / "p.json"
     process = subprocess.Popen(

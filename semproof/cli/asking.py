@@ -19,11 +19,9 @@ Seed = Annotated[int, Option(metavar="S", min=0, help="Seed of the random number
 
 
 def simpson(
-    diagram: Annotated[
-        str | None, Argument(metavar="[DIAGRAM]", help="Without one, list the smallest diagrams.")
-    ] = None,
-    x: Annotated[str | None, Argument(metavar="[X]", help="By default, the diagram's exposure.")] = None,
-    y: Annotated[str | None, Argument(metavar="[Y]", help="By default, the diagram's outcome.")] = None,
+    diagram: Annotated[str | None, Argument(metavar="DIAGRAM", help="Without one, list the smallest diagrams.")] = None,
+    x: Annotated[str | None, Argument(metavar="X", help="By default, the diagram's exposure.")] = None,
+    y: Annotated[str | None, Argument(metavar="Y", help="By default, the diagram's outcome.")] = None,
     given: Annotated[
         list[str] | None, Option(metavar="Z,W", help="The controls. By default, a smallest set that works.")
     ] = None,
@@ -47,8 +45,7 @@ def simpson(
     Example:
       semproof simpson "Z -> X -> Y; Z -> Y" X Y --given Z --data sample.csv --plot simpson.png
     """
-    for path, suffixes in ((data, ()), (plot, o.PICTURES), (export, o.MODELS)):
-        o.writable(path, diagram, suffixes=suffixes)
+    o.writable({"data": data, "plot": plot, "export": export}, diagram)
     if diagram is None and (data or plot or export):
         raise InputError("--data, --plot and --export need a diagram")
     result = semproof.simpson(
@@ -160,7 +157,7 @@ def when(
     Example:
       semproof when "Z -> X [beta=a]; Z -> Y [beta=b]; X -> Y [beta=c]" "beta(Y,X) > c" --standardized
     """
-    o.writable(plot, diagram, suffixes=o.PICTURES)
+    o.writable({"plot": plot}, diagram)
     ranges = {name: _range(text) for name, text in o.assignments(box, "--box NAME=LOW:HIGH").items()}
     result = semproof.when(
         load(diagram, format=format), claim, **o.domain_options(assume, standardized, let), box=ranges, timeout=timeout
@@ -193,14 +190,14 @@ def show(
     Example:
       semproof show "Z -> X -> Y; X <-> Y" --output diagram.svg
     """
-    o.writable(output, diagram, suffixes=o.PICTURES + o.MODELS)
+    o.writable({"drawing": output}, diagram)
     read = load(diagram, format=format)
     read = read if standardized is None else replace(read, standardized=standardized)
-    o.report(read, read.to_json() if as_json else None)
     if output and output.suffix.lower() in o.MODELS:
         o.export_to(output, read)
     elif output:
         semproof.draw(read, output)
+    o.report(read, read.to_json() if as_json else None)
 
 
 def corpus(
@@ -216,13 +213,14 @@ def corpus(
     Example:
       semproof corpus --family dag --max-nodes 3 --output dags.jsonl
     """
-    o.writable(output)
+    o.writable({"corpus": output})
     with closing(
         semproof.corpus(family=family or "singly-connected", max_nodes=max_nodes, seed=seed, jobs=jobs)
     ) as lines:
         if output is None:
             for line in lines:
-                o.say(line)
+                if not o.say(line):
+                    raise Exit(141)
         else:
             with replacing(output) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
                 file.writelines(line + "\n" for line in lines)

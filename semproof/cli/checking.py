@@ -38,9 +38,7 @@ def check(
     Example:
       semproof check "X -> C <- Y" "abs(cov(X,Y|C)) <= abs(cov(X,Y))"
     """
-    for path in (certificate, smtlib, report):
-        o.writable(path, diagram)
-    o.writable(export, diagram, suffixes=o.MODELS)
+    o.writable({"certificate": certificate, "smtlib": smtlib, "report": report, "export": export}, diagram)
     result = semproof.check(
         load(diagram, format=format), claim, **o.domain_options(assume, standardized, let), timeout=timeout
     )
@@ -68,6 +66,7 @@ def verify(
 
     \b
     Example:
+      semproof check "X -> M -> Y" "cov(X,Y|M) == 0" --certificate proof.json
       semproof verify proof.json
     """
     checked = semproof.verify(certificate, timeout=timeout)
@@ -76,7 +75,9 @@ def verify(
 
 
 def run(
-    suites: Annotated[list[Path], Argument(metavar="SUITE.toml...", help="Files of [[claim]] cases.")],
+    suites: Annotated[
+        list[Path], Argument(metavar="SUITE", help="Files of [[claim]] cases, or folders of *.claims.toml.")
+    ],
     timeout: o.Timeout = DEFAULT_TIMEOUT,
     jobs: o.Jobs = None,
     junit: Annotated[Path | None, Option("--junit", "--junit-xml", metavar="FILE.xml", help="Write JUnit XML.")] = None,
@@ -87,13 +88,12 @@ def run(
 
     \b
     Example:
-      semproof run corpus/pena.claims.toml
+      semproof run study.claims.toml --junit results.xml
     """
     from semproof.features.suites import run_lazily, suite_exit_code
     from semproof.outputs.plain import as_text
 
-    for path in (junit, report):
-        o.writable(path, *suites)
+    o.writable({"junit": junit, "report": report}, *suites)
     results = []
     with closing(run_lazily(suites, timeout, jobs)) as upcoming:
         for case in upcoming:
@@ -118,9 +118,9 @@ def run(
 
         write_file(junit, as_junit(results))
     if report:
-        from semproof.outputs.html import as_page
+        from semproof.outputs.html import as_suite_page
 
-        write_file(report, as_page(results, summary))
+        write_file(report, as_suite_page(results, summary))
     raise Exit(suite_exit_code(results))
 
 
@@ -152,7 +152,7 @@ def sweep(
       semproof sweep sign-preservation
       semproof sweep deflation --family dag --census
     """
-    o.writable(report, around, resume)
+    o.writable({"report": report, "resume": resume}, around)
     with o.progress_line() as progress:
         result = semproof.sweep(
             claim,

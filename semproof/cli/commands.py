@@ -36,4 +36,5 @@ for command in (
     asking.corpus,
     checking.theorems,
 ):
-    app.command(context_settings={"ignore_unknown_options": command in TAKE_CLAIMS})(command)
+    summary = (command.__doc__ or "").partition("\n")[0]
+    app.command(short_help=summary, context_settings={"ignore_unknown_options": command in TAKE_CLAIMS})(command)

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from contextlib import suppress
 from io import TextIOWrapper
 
 from semproof.errors import InputError
@@ -12,7 +13,9 @@ NEEDS_NO_WORKER = {"--help", "--version", "show"}
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    for ending in (s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP")):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -24,10 +27,15 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except (InputError, OSError) as error:
-        # Whatever could not be written must not be tried again on the way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        print(f"semproof: {error}", file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error), 2)
     except Exception as error:
-        print(f"semproof: internal error, please report it: {error!r}", file=sys.stderr)
-        sys.exit(3)
+        _fail(f"internal error, please report it: {error!r}", 3)
+
+
+def _fail(message: str, code: int) -> None:
+    with suppress(OSError):
+        print(f"semproof: {message}", file=sys.stderr, flush=True)
+    # Whatever could not be written must not be tried again on the way out, which would change the exit code.
+    for descriptor in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    sys.exit(code)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from semproof.diagrams.diagram import Diagram
 from semproof.errors import InputError
@@ -38,6 +38,7 @@ Export = Annotated[Path | None, Option(metavar="FILE", help="Write the witness f
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw it, as PNG, SVG or PDF.")]
 PICTURES = (".png", ".svg", ".pdf")
 MODELS = tuple(suffix for suffix, name in EXTENSIONS.items() if name in ("dagitty", "lavaan"))
+SUFFIXES = {"plot": PICTURES, "export": MODELS, "drawing": PICTURES + MODELS}
 
 
 def assignments(texts: list[str] | None, form: str) -> dict[str, str]:
@@ -52,26 +53,30 @@ def domain_options(assume: list[str] | None, standardized: bool | None, let: lis
     return {"assume": assume or (), "standardized": standardized, "let": assignments(let, "--let NAME=TERM")}
 
 
-def writable(path: Path | None, *sources: object, suffixes: tuple[str, ...] = ()) -> None:
-    """Refuse a bad destination before the work, not after it."""
-    if path is None:
-        return
-    if suffixes and path.suffix.lower() not in suffixes:
-        raise InputError(f"{path}: the name should end in one of {', '.join(suffixes)}")
-    if not os.path.isdir(path.parent) or os.path.isdir(path):
-        raise InputError(
-            f"cannot write {path}: {'it is a folder' if os.path.isdir(path) else 'its folder does not exist'}"
-        )
-    if os.path.isfile(path) and any(os.path.isfile(str(source)) and path.samefile(str(source)) for source in sources):
-        raise InputError(f"{path} is an input, and would be overwritten")
+def writable(outputs: dict[str, Path | None], *sources: object) -> None:
+    """Refuse a bad destination before the work, not after it. The keys say what each file is for."""
+    taken = [str(source) for source in sources if os.path.isfile(str(source))]
+    for purpose, path in ((purpose, path) for purpose, path in outputs.items() if path):
+        if purpose in SUFFIXES and path.suffix.lower() not in SUFFIXES[purpose]:
+            raise InputError(f"{path}: the name should end in one of {', '.join(SUFFIXES[purpose])}")
+        if os.path.isdir(path) or not os.path.isdir(path.parent):
+            cause = "it is a folder" if os.path.isdir(path) else "its folder does not exist"
+            raise InputError(f"cannot write {path}: {cause}")
+        if os.path.realpath(path) in map(os.path.realpath, taken):
+            raise InputError(f"{path} is named twice, and would be overwritten")
+        taken += [str(path)] * (os.path.isfile(path) or not os.path.exists(path))
 
 
-def say(text: str) -> None:
+def say(text: str) -> bool:
+    """False once nobody is reading. The command goes on, since files and the exit code are still wanted."""
     try:
         print(text, flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        raise Exit(141) from None
+        return False
+    except OSError as error:
+        raise InputError(f"cannot write to standard output: {error.strerror}") from None
+    return True
 
 
 def note(text: str) -> None:

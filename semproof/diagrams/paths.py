@@ -55,10 +55,14 @@ def separated(diagram: Diagram, node: str, others: Iterable[str], given: Iterabl
     return reachable(diagram, node, frozenset(given)).isdisjoint(others)
 
 
+def causal_nodes(diagram: Diagram, y: str, x: str) -> frozenset[str]:
+    """Those after x on a directed path from x to y."""
+    return frozenset(descendants(diagram, [x]) & ancestors(diagram, [y]) - {x})
+
+
 def adjusts(diagram: Diagram, y: str, x: str, given: Iterable[str]) -> bool:
     """The complete adjustment criterion for the total effect of x on y."""
-    given = frozenset(given)
-    causal = frozenset(descendants(diagram, [x]) & ancestors(diagram, [y]) - {x})
+    given, causal = frozenset(given), causal_nodes(diagram, y, x)
     return x != y and given.isdisjoint(descendants(diagram, causal)) and y not in reachable(diagram, x, given, causal)
 
 

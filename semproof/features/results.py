@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Literal
 from semproof.errors import InputError
 from semproof.features.models import Model
 from semproof.language.case import Case
-from semproof.text import FilePath, write_file
+from semproof.language.syntax import Query, names_in, walk
+from semproof.text import FilePath, quote, write_file
 from semproof.workers.pool import WorkerFailed, call
 
 DEFAULT_TIMEOUT = 60.0
@@ -64,6 +65,7 @@ class Result(Outcome):
     failure: Case | None = None  # the instance that the model refutes
     model: Model | None = None
     caveats: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()  # what the graph says about the failing instance
     certificate: Json | None = field(default=None, compare=False)
 
     @property
@@ -84,7 +86,11 @@ class Result(Outcome):
 
     @property
     def notes(self) -> list[str]:
-        return [*self.caveats, *self.case.domain.diagram.notes]
+        diagram, claim = self.case.domain.diagram, self.case.claim
+        controls = {node for part in walk(claim.body) if isinstance(part, Query) for node in names_in(*part.given)}
+        hidden = diagram.ordered(controls & diagram.latent - {*claim.nodes, *claim.sets})
+        warnings = (f"the control {quote(node)} is latent, so no data can adjust for it" for node in hidden)
+        return [*self.caveats, *warnings, *diagram.notes]
 
     def smtlib(self) -> str:
         """The question "is there a counterexample?", for any solver of QF_NRA."""

@@ -33,7 +33,10 @@ def covariance(source: Model | HasModel, *, latent: bool = False) -> tuple[tuple
     problem = model.domain.models
     nodes = problem.diagram.nodes if latent else model.domain.diagram.observed
     moments = Batch(problem, column_of(problem, model.witness)).moments
-    entries = [moments.value(cov(a, b))[0] for a in nodes for b in nodes]
+    with np.errstate(all="ignore"):
+        entries = [moments.value(cov(a, b))[0] for a in nodes for b in nodes]
+    if not np.isfinite(entries).all():
+        raise InputError("the model's numbers are too large for floating-point data")
     return nodes, np.array(entries).reshape(len(nodes), len(nodes))
 
 

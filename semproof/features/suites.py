@@ -19,7 +19,7 @@ from semproof.text import FilePath, read_file, reading
 from semproof.workers.pool import Crew, checked_timeout, job_count
 
 KEYS: dict[str, type] = dict.fromkeys(("name", "diagram", "claim", "expect", "source", "note", "format", "family"), str)
-KEYS |= {"standardized": bool, "assume": list, "let": dict, "max_nodes": int, "all_sizes": bool}
+KEYS |= {"standardized": bool, "assume": list, "let": dict, "max_nodes": int, "all_sizes": bool, "around": bool}
 TYPE_NAMES = {str: "text in quotes", bool: "true or false", list: "a list of texts", dict: "a table of texts"}
 EXPECTATIONS = ("proved", "refuted", "vacuous")
 
@@ -81,7 +81,7 @@ def read_suite(path: FilePath) -> list[Entry]:
         with reading(str(path)):
             cases, shared = _parse(text)
     except InputError as error:
-        return [Entry(Path(path), 1, Path(path).name, {}, {}, str(error))]
+        return [Entry(Path(path), 1, Path(path).name or str(path), {}, {}, str(error))]
     headers = [i for i, line in enumerate(text.split("\n"), 1) if re.match(r"\s*\[\[\s*[\"']?claim[\"']?\s*\]\]", line)]
     lines = headers if len(headers) == len(cases) else [1] * len(cases)
     return [
@@ -122,6 +122,8 @@ def _validated(fields: Json) -> Json:
         raise InputError("the case has no claim")
     if ("diagram" in fields) == bool(fields.keys() & {"family", "max_nodes", "all_sizes"}):
         raise InputError("a case takes either a diagram, or a family and max_nodes")
+    if fields.get("around") and "diagram" not in fields:
+        raise InputError("around needs a diagram")
     return fields
 
 
@@ -133,11 +135,12 @@ def run_entry(entry: Entry, timeout: float = DEFAULT_TIMEOUT, crew: Crew | None 
         fields = _validated(entry.fields)
         assume, standardized = fields.get("assume", ()), fields.get("standardized")
         let = entry.shared_let | fields.get("let", {})
+        scope: Json = {key: fields[key] for key in ("family", "max_nodes", "all_sizes") if key in fields}
         if "diagram" in fields:
-            diagram = load(fields["diagram"], format=fields.get("format"), folder=entry.path.parent)
-            case = Domain.read(diagram, assume, standardized, let).case(fields["claim"])
-            return CaseResult(entry, check_case(case, timeout, crew))
-        scope = {key: fields[key] for key in ("family", "max_nodes", "all_sizes") if key in fields}
+            scope["around"] = diagram = load(fields["diagram"], format=fields.get("format"), folder=entry.path.parent)
+            if not fields.get("around"):
+                case = Domain.read(diagram, assume, standardized, let).case(fields["claim"])
+                return CaseResult(entry, check_case(case, timeout, crew))
         options = {"assume": assume, "standardized": standardized, "let": let, "timeout": timeout}
         return CaseResult(entry, sweep(fields["claim"], **scope, **options, jobs=1, crew=crew))
     except InputError as error:
@@ -145,10 +148,11 @@ def run_entry(entry: Entry, timeout: float = DEFAULT_TIMEOUT, crew: Crew | None 
 
 
 def run_lazily(paths: Iterable[FilePath], timeout: float, jobs: int | None) -> Generator[CaseResult]:
-    entries, crew = [entry for path in paths for entry in read_suite(path)], Crew()
+    files = [file for path in paths for file in sorted(Path(path).rglob("*.claims.toml")) or [Path(path)]]
+    entries, crew = [entry for file in files for entry in read_suite(file)], Crew()
     return crew.map(partial(run_entry, timeout=checked_timeout(timeout), crew=crew), entries, job_count(jobs))
 
 
 def run(*suites: FilePath, timeout: float = DEFAULT_TIMEOUT, jobs: int | None = None) -> list[CaseResult]:
-    """Every case of the suites, in file order. A mistake in one case is that case's result."""
+    """Every case of the suites, or of a folder's, in file order. A mistake in one case is that case's result."""
     return list(run_lazily(suites, timeout, jobs))

@@ -77,7 +77,7 @@ def _is_path(text: str, path: Path) -> bool:
     if "\n" in text or "\r" in text:
         return False
     is_file_name = path.suffix.lower() in EXTENSIONS or re.search(r"[/\\]|^[\w.-]{1,250}\.[A-Za-z]\w{0,20}$", text)
-    return os.path.isfile(path) or bool(is_file_name and not MODEL_SYNTAX.search(text))
+    return os.path.isfile(path) or text in (".", "..") or bool(is_file_name and not MODEL_SYNTAX.search(text))
 
 
 def _within_limits(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from semproof.algebra.ratios import UNIT, Polynomial, Ratio, Ring
+from semproof.kernel.boxes import known_box, sign_in_box
 from semproof.kernel.constraints import Constraint, System, junction
 from semproof.kernel.rejection import Json, Rejected, entries, entry, only, require, typed
 from semproof.kernel.relaxations import cases, relaxed
@@ -60,7 +61,15 @@ def check_steps(system: System, steps: Sequence[Json]) -> None:
 def after(system: System, step: Json) -> System:
     if system.is_closed:
         return system
-    return _solved(system, step) if "solve" in step else system.given(_consequence(system, step))
+    if "solve" in step:
+        return _solved(system, step)
+    return system.given(_enclosed(system.knowledge, step) if "enclose" in step else _consequence(system, step))
+
+
+def _enclosed(knowledge: Knowledge, step: Json) -> Atom:
+    only(step, "enclose")
+    (polynomial,) = read_product(knowledge.ring, [step["enclose"]])
+    return Atom.of(knowledge.ring.ratio(polynomial), sign_in_box(polynomial, known_box(knowledge)))
 
 
 def _solved(system: System, step: Json) -> System:

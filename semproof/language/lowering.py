@@ -80,7 +80,7 @@ def _about(comparison: Expr, edge: Edge) -> Expr:
 def _without_extreme(comparison: Op) -> Op | None:
     """max(a, b) < c as a < c and b < c, which spares a proof the cases of which is larger."""
     for side, extreme in enumerate(comparison.args):
-        if isinstance(extreme, Op) and extreme.name in ("min", "max") and _is_always_real(extreme):
+        if isinstance(extreme, Op) and extreme.name in ("min", "max") and is_always_real(extreme):
             is_smaller = (side == 0) == ("<" in comparison.name)
             sides = ((arg, comparison.args[1]) if side == 0 else (comparison.args[0], arg) for arg in extreme.args)
             parts = (Op(comparison.name, pair) for pair in sides)
@@ -88,8 +88,10 @@ def _without_extreme(comparison: Op) -> Op | None:
     return None
 
 
-def _is_always_real(term: Expr) -> bool:
-    return not divisors(term) and not any(isinstance(p, Op | Query) and p.name in ("sqrt", "iv") for p in walk(term))
+def is_always_real(expr: Expr) -> bool:
+    """Judged by its form, which has to give one answer for 0.25 and for 1/4."""
+    divides = any(not isinstance(divisor, Number) or divisor == ZERO for divisor in divisors(expr))
+    return not divides and not any(isinstance(p, Op | Query) and p.name in ("sqrt", "iv") for p in walk(expr))
 
 
 def coefficient(edge: Edge) -> Expr:

@@ -53,12 +53,17 @@ def _(result: Explanation) -> Iterator[Block]:
     yield Title("", f"{result.quantity} = {formula}" if is_readable else result.quantity)
     yield from domain_lines(result.domain)
     yield Pictures("", [result.domain.diagram])
-    if not is_readable:
-        length = f"it has {len(formula):,} characters, too many to read; --json has it in full"
-        yield Line("Closed form", length if formula else result.reason or "it is too long to write out")
-    elif result.factor_signs:
-        yield Table(["sign", "factor"], [[row["sign"], row["factor"]] for row in result.signs])
-    if structure.covariance:
+    if not formula:
+        yield Line("Closed form", result.reason or "it is too long to write out")
+    elif not is_readable:
+        yield Listing(f"Closed form, of {len(formula):,} characters", [formula], 0)
+    if signs := [[row["sign"], row["factor"]] for row in result.signs if len(row["factor"]) <= READABLE]:
+        yield Table(["sign", "factor"], signs)
+    if structure.remarks:
+        yield Listing("In the graph", structure.remarks)
+    if structure.left_open is not None:
+        yield Listing("Paths that the controls leave open", structure.left_open or ["none"], FEW)
+    elif structure.covariance:
         x, y = structure.covariance.args
         count = f"{'more than ' * structure.has_more_paths}{plural(len(structure.paths), 'open path')}"
         width = max((len(path) for path, _ in structure.paths[:FEW]), default=0)
@@ -120,6 +125,8 @@ def _(result: Range) -> Iterator[Block]:
     yield from domain_lines(result.domain)
     if result.reason:
         yield Line("Reason", result.reason)
+    elif result.verdict == "unknown":
+        yield Line("Reason", "the deadline came before the gap closed; a larger --tolerance or --timeout may close it")
     for name, side in (("Lower", result.lower), ("Upper", result.upper)):
         if side.status == "unbounded":
             yield Line(name, f"unbounded, {side.reason}")
@@ -148,7 +155,7 @@ def _estimate(estimate: Estimate) -> Iterator[Block]:
 
 @tell.register
 def _(result: Conditions) -> Iterator[Block]:
-    yield Title(result.verdict, show_claim(result.case.claim))
+    yield Title(result.verdict, ", ".join([show_claim(result.case.claim), *result.caveats]))
     yield from domain_lines(result.case.domain)
     if result.condition:
         yield Line("Exactly when", result.condition)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
+from semproof.features.suites import CaseResult
 from semproof.outputs import answers  # noqa: F401 (registers with `tell`)
 from semproof.outputs.blocks import Block, Line, Listing, Pictures, Table, Title
 from semproof.outputs.drawing import MAX_DRAWN, diagram_svg
@@ -34,7 +35,7 @@ def _html(block: Block) -> str:
             badge = f'<span class="verdict {escape(verdict)}">{escape(verdict)}</span>' * bool(verdict)
             return f"<h2>{badge}{escape(subject)}</h2>"
         case Line(label, text):
-            return f"<p><b>{escape(label)}:</b> {escape(text)}</p>"
+            return f"<p>{f'<b>{escape(label)}:</b> ' * bool(label)}{escape(text)}</p>"
         case Listing(label, lines):
             return f"<h3>{escape(label)}</h3><pre>{escape(chr(10).join(lines))}</pre>"
         case Table(header, rows):
@@ -54,16 +55,22 @@ def _html(block: Block) -> str:
 
 
 def _section(subject: object) -> str:
-    return '<section class="semproof">\n' + "\n".join(map(_html, tell(subject))) + "\n</section>\n"
+    blocks = subject if isinstance(subject, list) else tell(subject)
+    return '<section class="semproof">\n' + "\n".join(map(_html, blocks)) + "\n</section>\n"
 
 
 def as_fragment(subject: object) -> str:
     return f"<style>{STYLE}</style>{_section(subject)}"
 
 
-def as_page(subjects: Iterable[object], summary: str = "") -> str:
+def as_suite_page(cases: list[CaseResult], summary: str) -> str:
+    """A table of all the cases, and then each in full, the failures first."""
+    cases = sorted(cases, key=bool)
+    rows = [["ok" if case else "FAIL", case.name, case.verdict, case.expect] for case in cases]
+    return as_page([[Title("", summary), Table(["", "case", "verdict", "expected"], rows)], *cases])
+
+
+def as_page(subjects: Iterable[object]) -> str:
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>semproof report</title>'
-    body = f'<section class="semproof"><h1>{escape(summary)}</h1></section>' * bool(summary) + "".join(
-        map(_section, subjects)
-    )
+    body = "".join(map(_section, subjects))
     return f'<!doctype html>\n<html lang="en"><head>{head}<style>{STYLE}</style></head><body>\n{body}</body></html>\n'

@@ -12,7 +12,7 @@ from semproof.diagrams.diagram import Diagram, Edge
 
 Vector = NDArray[np.float64]
 CHARACTER, LINE, PADDING = 0.088, 0.17, 0.2
-BENDS = (0.0, 0.15, -0.15, 0.28, -0.28, 0.42, -0.42, 0.6, -0.6)
+BENDS = (0.0, 0.15, -0.15, 0.28, -0.28, 0.42, -0.42, 0.6, -0.6, 0.8, -0.8, 1.0, -1.0)
 LONGEST_SIDE = 22.0
 
 
@@ -100,7 +100,7 @@ def bends(diagram: Diagram, places: dict[str, Vector]) -> dict[Edge, float]:
         hits = (np.abs(points[:, None] - centres[others]) < sizes[others] / 2 + 0.05).all(axis=2).any(axis=0).sum()
         twins = ((diagram.children[edge.tail].get(edge.head), 1), (diagram.children[edge.head].get(edge.tail), -1))
         overlaps = any(abs(bend - side * chosen[twin]) < 0.2 for twin, side in twins if twin and twin in chosen)
-        return float(hits + abs(bend) + 5 * overlaps - 0.02 * np.linalg.norm(points[15] - centres.mean(axis=0)))
+        return float(1.5 * hits + abs(bend) + 5 * overlaps - 0.02 * np.linalg.norm(points[15] - centres.mean(axis=0)))
 
     for edge in sorted(diagram.edges, key=lambda edge: edge.bidirected):
         chosen[edge] = min(BENDS[3:] if edge.bidirected else BENDS, key=partial(cost, edge))

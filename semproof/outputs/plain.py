@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from semproof.outputs import answers  # noqa: F401 (registers with `tell`)
 from semproof.outputs.blocks import Block, Line, Listing, Table, Title
 from semproof.outputs.telling import tell
+from semproof.text import plural
 
 
 def as_text(subject: object, *, full: bool = False) -> str:
@@ -20,7 +21,7 @@ def _lines(block: Block, full: bool) -> Iterator[str]:
             yield f"{label}:"
             yield from (f"  {line}" for line in shown)
             if len(shown) < len(lines):
-                yield f"  ... {len(lines) - len(shown):,} more lines, which --full shows"
+                yield f"  ... {plural(len(lines) - len(shown), 'more line')}, which --full shows"
         case Table(header, rows):
             columns = list(zip(header, *rows))
             widths = [max(map(len, column)) for column in columns]

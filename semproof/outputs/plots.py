@@ -26,6 +26,7 @@ from semproof.text import FilePath
 
 STRATA, PER_STRATUM = 5, 60
 PANEL = 4.6
+MAX_HELD = 6  # parameters named in a title
 REGIONS = {"fails": "#d9622b", "no model": "#eceef2", "holds": "#4f8fc4"}
 
 
@@ -111,7 +112,8 @@ def _panel(axes: Axes, result: Reversal, stage: int, x: Floats, y: Floats, level
     labels = [*(f"{level + 0:.2g}" for level in np.round(levels, 9)), "overall"]
     axes.legend(handles, labels, title=name, fontsize=8, title_fontsize=9, framealpha=0.8)
     causal = [" (the causal effect)" * is_effect for is_effect in result.causal]
-    title = f"overall slope {slopes[0]}{causal[0]}\ngiven {', '.join(given)}: {slopes[stage]}{causal[stage]}"
+    before = f"given {', '.join(result.stages[stage - 1])}:" if stage > 1 else "overall slope"
+    title = f"{before} {slopes[stage - 1]}{causal[stage - 1]}\ngiven {', '.join(given)}: {slopes[stage]}{causal[stage]}"
     axes.set(xlabel=result.x, ylabel=result.y)
     axes.set_title(title, size=10.5)
     axes.spines[["top", "right"]].set_visible(False)
@@ -135,7 +137,8 @@ def _region(result: Conditions, names: Sequence[str]) -> Figure:
         extent=(*x_range, *y_range),
         interpolation="nearest",
     )
-    held = ", ".join(f"{name} = {value:.3g}" for name, value in plane.held.items())
+    values = [f"{name} = {value:.3g}" for name, value in plane.held.items()]
+    held = ", ".join(values[:MAX_HELD]) + f" and {len(values) - MAX_HELD} more" * (len(values) > MAX_HELD)
     axes.set(xlabel=across, ylabel=up)
     axes.set_title(show_claim(result.case.claim) + f"\nat {held}" * bool(held), size=10, wrap=True)
     figure.legend(

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import singledispatch
 
 from semproof.diagrams.diagram import Diagram
@@ -14,7 +15,7 @@ from semproof.formats.load import load
 from semproof.language.case import Domain
 from semproof.language.printer import show_claim
 from semproof.outputs.blocks import Block, Line, Listing, Pictures, Table, Title
-from semproof.text import plural, quote
+from semproof.text import as_float, plural, quote
 
 TRUST = {
     "certificate": "the kernel checked every step in exact arithmetic",
@@ -22,7 +23,8 @@ TRUST = {
 }
 BRIEF_PROOF = 14
 BRIEF_LIST = 40
-MAX_PICTURES = 24
+MAX_PICTURES = 30
+LONGEST_FRACTION = 16  # characters
 
 
 @singledispatch
@@ -36,6 +38,13 @@ def exact_text(value: str | Json) -> str:
     terms = (f"{c}{'*t' * (k > 0)}{f'^{k}' * (k > 1)}" for k, c in enumerate(value["poly"]) if c != "0")
     low, high = value["interval"]
     return f"(the root of {' + '.join(terms).replace('+ -', '- ')} between {low} and {high})"
+
+
+def _variance_text(node: str, value: str | Json, standardized: bool) -> str:
+    """Standardized, it follows from the coefficients, and a long fraction would only be in the way."""
+    if standardized and isinstance(value, str) and len(value) > LONGEST_FRACTION:
+        return f"{node} is about {as_float(Fraction(value)):.6g}"
+    return f"{node} = {exact_text(value)}"
 
 
 def domain_lines(domain: Domain) -> Iterator[Block]:
@@ -53,9 +62,8 @@ def model_lines(model: Model, prefix: str = "") -> Iterator[Block]:
         yield Line(
             f"{prefix}coefficients".capitalize(), ", ".join(f"{n} = {exact_text(witness[k])}" for k, n in named.items())
         )
-    yield Line(
-        f"{prefix}error variances".capitalize(), ", ".join(f"{n} = {exact_text(witness[n])}" for n in diagram.nodes)
-    )
+    variances = (_variance_text(node, witness[node], model.domain.standardized) for node in diagram.nodes)
+    yield Line(f"{prefix}error variances".capitalize(), ", ".join(variances))
     if model.values:
         yield Listing("There", [f"{term} = {value}".replace("= about", "is about") for term, value in model.values])
 
@@ -73,13 +81,16 @@ def refutation_lines(result: Result, *, with_diagram: bool) -> Iterator[Block]:
     if result.case.claim.is_quantified:
         yield Line("Failing instance", result.counterexample["claim"])
     yield from model_lines(result.model)
+    if result.remarks:
+        yield Listing("In the graph", list(result.remarks))
     yield Listing("As a suite case", suite_case(result.counterexample))
 
 
 @tell.register
 def _(result: Result) -> Iterator[Block]:
     yield Title(result.verdict, ", ".join([show_claim(result.case.claim), *result.caveats]))
-    yield from domain_lines(result.case.domain)
+    yield Line("Domain", result.domain)
+    yield from (Line("Note", note) for note in result.notes if note not in result.caveats)
     if result.model:
         yield from refutation_lines(result, with_diagram=False)
         return
@@ -132,7 +143,7 @@ def _(result: SweepResult) -> Iterator[Block]:
         yield Line("Trust", f"{basis}; beyond them, {TRUST[result.trust]}")
     if result.census is not None:
         yield from _census(result)
-    if result.edges is not None:
+    if result.edges:
         for verdict, label in (
             ("refuted", "Edges that break the claim"),
             ("unknown", "Undecided"),
@@ -140,7 +151,7 @@ def _(result: SweepResult) -> Iterator[Block]:
         ):
             edges = [row["edge"] for row in result.edges if row["verdict"] == verdict]
             if edges or verdict == "refuted":
-                yield Listing(label, edges or ["none"])
+                yield Listing(label, edges or ["none found" if result.verdict == "unknown" else "none"])
     if result.undecided:
         yield Listing("Undecided", result.undecided, BRIEF_LIST)
     if result.refutation is not None:

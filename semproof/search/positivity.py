@@ -6,19 +6,21 @@ from functools import cached_property
 from itertools import chain, islice
 
 from semproof.algebra.ratios import Polynomial, Ratio, are_conjugate
+from semproof.kernel.boxes import known_box, sign_in_box
 from semproof.kernel.proofs import factored
 from semproof.kernel.rejection import Json
 from semproof.kernel.signs import ANY, NEG, NONZERO, POS, ZERO, Atom, Knowledge, sign_of_sum
 from semproof.search.expansions import Expander, Expansion, facts_of
 from semproof.search.probes import Probe, can_be_negative, draw_probes
 
+ENCLOSED_FROM = 12  # terms
 RANKED_UP_TO = 150  # terms; a larger polynomial takes the first expansion that the probes allow
 
 
 @dataclass(eq=False)
 class Lemma:
     product: list[Polynomial]
-    terms: list[list[Polynomial]]
+    terms: list[list[Polynomial]] | None  # None if interval arithmetic shows the sign
     zeros: bool
     needs: list["Lemma"]
 
@@ -26,6 +28,8 @@ class Lemma:
         def texts(polynomials: list[Polynomial]) -> list[str]:
             return [str(p) for p in polynomials if not p.is_one()]
 
+        if self.terms is None:
+            return {"enclose": str(self.product[0])}
         step = {"product": texts(self.product), "sum": [texts(term) for term in self.terms]}
         return step | ({"zeros": True} if self.zeros else {})
 
@@ -51,7 +55,8 @@ class SignProver:
         self.attempts = 0
         self._separate_pairs()
         self._sign_variables()
-        self.facts = facts_of(self.knowledge)
+        self.facts, self.box = facts_of(self.knowledge), known_box(self.knowledge)
+        self.box_support = self.support(f for f in self.knowledge.stated if len(self.ring.variables[f]) == 1)
         self.expander = Expander(self.knowledge, self.facts)
 
     @cached_property
@@ -99,6 +104,18 @@ class SignProver:
         for factor in self.ring.ratio(product[-1]).powers:
             self.reasons.setdefault(factor, []).append(lemma)
 
+    def _enclose(self, p: Polynomial) -> bool:
+        """Crude, but it takes one pass over a polynomial that is too large to take apart."""
+        if len(p) < ENCLOSED_FROM or not self.box:
+            return False
+        self.ring.spend(20 * len(p) * self.ring.size)
+        if (signs := sign_in_box(p, self.box)) & NEG:
+            return False
+        self.knowledge.assume(Atom.of(ratio := self.ring.ratio(p), signs))
+        for factor in ratio.powers:
+            self.reasons.setdefault(factor, []).append(Lemma([p], None, False, self.box_support))
+        return True
+
     def settle_sign(self, polynomial: Polynomial, attempts: int) -> bool:
         """Try to show that the polynomial never changes sign."""
         for candidate in (polynomial, -polynomial):
@@ -137,7 +154,7 @@ class SignProver:
         return blocks
 
     def _expand(self, p: Polynomial, gone: frozenset[int], *, whole: bool = False) -> bool:
-        if not self.sign(p) & NEG:
+        if not self.sign(p) & NEG or self._enclose(p):
             return True
         if self.attempts <= 0 or (key := (str(p), gone)) in self.failed:
             return False

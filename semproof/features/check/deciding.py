@@ -8,6 +8,7 @@ from itertools import count, islice
 import numpy as np
 
 from semproof.features.check.describing import caveats, describe_model, vacuity_cause
+from semproof.features.check.remarks import graph_remarks
 from semproof.features.results import Result
 from semproof.kernel.certificates import FORMAT
 from semproof.kernel.points import Witness
@@ -62,7 +63,8 @@ def refutation(case: Case, failure: Failure) -> Result:
     instance = failure.instance
     certificate = {"format": FORMAT, **instance.case.fields(), "witness": failure.witness}
     model = describe_model(instance.domain, failure.witness, instance.body)
-    return Result("refuted", case, failure=instance.case, model=model, certificate=certificate)
+    remarks = tuple(graph_remarks(instance.body, instance.domain.diagram))
+    return Result("refuted", case, failure=instance.case, model=model, remarks=remarks, certificate=certificate)
 
 
 def find_failure(

@@ -1,6 +1,7 @@
 """What a reader needs beside a verdict: the values at a witness, the caveats, the cause of vacuity."""
 
 from contextlib import suppress
+from math import prod
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from semproof.language.lowering import lower
 from semproof.language.printer import show
 from semproof.language.syntax import (
     COMPARISONS,
+    ZERO,
     Coef,
     EveryCoef,
     Expr,
@@ -21,26 +23,36 @@ from semproof.language.syntax import (
     Op,
     Query,
     divisors,
+    is_formula,
+    nodes_in,
     walk,
 )
 from semproof.search.clock import Clock, OutOfTime
 from semproof.search.margins import Batch
+from semproof.search.optimizing import column_of
 from semproof.search.portfolio import NoModel, satisfy
 from semproof.search.sampling import Sampler
 
 MAX_SHOWN = 12
 MAX_EXACT_DIGITS = 40
+MAX_EXACT_DEGREE = 4  # of the witness's numbers together; past it, exact values are slow and tell a reader nothing
 
 
 def describe_model(domain: Domain, witness: Witness, *exprs: Expr) -> Model:
     """The model with the value of each of these terms, and of each side of each comparison in these formulas."""
     comparisons = [part for expr in exprs for part in walk(expr) if isinstance(part, Op) and part.name in COMPARISONS]
-    sides = [side for comparison in comparisons for side in comparison.args] if comparisons else list(exprs)
+    asked = [expr for expr in exprs if not is_formula(expr)]
+    sides = [*asked, *(side for comparison in comparisons for side in comparison.args)]
     # Under sign() or abs() the quantity itself says more, and a product is checked factor by factor.
     inner = [part for side in sides for part in walk(side) if isinstance(part, Query)]
     terms = [t for t in dict.fromkeys([*sides, *inner]) if not _is_constant(t) and EveryCoef() not in walk(t)]
-    shown = terms[: max(MAX_SHOWN, len(exprs))]
+    shown = terms[: max(MAX_SHOWN, len(asked))]
     cores = [lower(term, domain.diagram) for term in shown]
+    degree = prod(len(number["poly"]) - 1 for number in witness.values() if isinstance(number, dict))
+    if degree > MAX_EXACT_DEGREE and not asked:
+        batch = Batch(domain.models, column_of(domain.models, witness))
+        texts = ("undefined" if np.isnan(x := batch.term(core)[0]) else f"about {x:.6g}" for core in cores)
+        return Model(domain, witness, tuple(zip(map(show, shown), texts)))
     values = [*map(point_of(domain.models, witness, *cores).real, cores)]
     exact = tuple(None if value is None else write_real(value) for value in values)
     return Model(domain, witness, tuple(zip(map(show, shown), map(number_text, values))), exact)
@@ -73,8 +85,10 @@ def caveats(case: Case) -> tuple[str, ...]:
         if isinstance(term, Op):
             return term.name in ("*", "neg", "inv", "^", "abs", "sqrt") and all(map(is_nonzero, term.args))
         if isinstance(term, Name | Coef):
-            return not may_vanish
-        return isinstance(term, Number) or (isinstance(term, Query) and term.name in ("var", "errvar"))
+            return not may_vanish and {*nodes_in(term)}.isdisjoint(case.claim.nodes)  # bound nodes may have no edge
+        return (
+            term != ZERO if isinstance(term, Number) else (isinstance(term, Query) and term.name in ("var", "errvar"))
+        )
 
     conditions = [f"{show(term)} != 0" for term in dict.fromkeys(denominators) if not is_nonzero(term)]
     return (f"where {' and '.join(conditions)}",) * bool(conditions)

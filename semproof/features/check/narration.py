@@ -174,6 +174,8 @@ class _Narrator:
                 return
             if "solve" in step:
                 yield f"Solve {self.polynomial(step['solve'])} = 0 for {self.names[step['for']]}, and substitute."
+            elif "enclose" in step:
+                yield f"The known ranges give {self.polynomial(step['enclose'])} its sign, by interval arithmetic."
             else:
                 yield self.identity(system, step)
             system = after(system, step)

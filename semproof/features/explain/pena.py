@@ -10,8 +10,9 @@ from functools import cache
 from itertools import pairwise
 
 from semproof.diagrams.diagram import Diagram
+from semproof.diagrams.open_paths import Path
 from semproof.diagrams.paths import closure, descendants, skeleton
-from semproof.features.explain.wright import Path, label, root_of
+from semproof.features.explain.wright import label, root_of
 from semproof.language.syntax import ZERO, Cov, Expr, cov, joined, op, var
 
 Given = frozenset[str]

@@ -15,9 +15,11 @@ from semproof.workers.pool import call
 @dataclass
 class Structure:
     factorization: Expr | None = None
+    remarks: list[str] = field(default_factory=list)
     covariance: Query | None = None  # the one covariance that the quantity is made of
     paths: list[tuple[str, Expr]] = field(default_factory=list)
     has_more_paths: bool = False
+    left_open: list[str] | None = None  # by the controls, where there is a cycle; for a bias, not the effect's paths
     path: str | None = None  # the open path, on a singly-connected diagram
     sign: Expr | None = None
     deflations: list[tuple[str, str, list[str]]] = field(default_factory=list)  # node, factor and its causes

@@ -3,11 +3,13 @@
 from itertools import islice
 from math import prod
 
+from semproof.diagrams.open_paths import biasing_paths, open_paths, path_text
 from semproof.diagrams.paths import ancestors, reachable, singly_connected
 from semproof.errors import InputError
+from semproof.features.check.remarks import graph_remarks
 from semproof.features.explain.pena import Tree
 from semproof.features.explain.results import Structure
-from semproof.features.explain.wright import open_paths, path_text, product_along
+from semproof.features.explain.wright import product_along
 from semproof.kernel.points import Witness, point_of, write_real
 from semproof.kernel.rejection import Json, Rejected
 from semproof.language.case import Domain
@@ -46,7 +48,9 @@ def _factorized(tree: Tree, core: Expr, most_terms: int) -> Expr:
 def structure(domain: Domain, term: Expr) -> Structure:
     core = lower(term, domain.diagram)
     covariances, tree = _covariances(core), _tree(domain, core)
-    found = Structure(factorization=_factorized(tree, core, MAX_EXPANDED_TERMS) if tree else None)
+    found = Structure(
+        _factorized(tree, core, MAX_EXPANDED_TERMS) if tree else None, graph_remarks(term, domain.diagram)
+    )
     if len(covariances) != 1:
         return found
     (c,) = covariances
@@ -54,6 +58,10 @@ def structure(domain: Domain, term: Expr) -> Structure:
     paths = list(islice(open_paths(domain.diagram, x, y), MAX_PATHS + 1))
     found.covariance, found.has_more_paths = Query("cov", (x, y), tuple(sorted(c.given))), len(paths) > MAX_PATHS
     found.paths = [(path_text(x, path), product_along(x, path, domain.standardized)) for path in paths[:MAX_PATHS]]
+    if c.given and not tree:
+        is_bias = isinstance(term, Query) and term.name == "bias"
+        left = biasing_paths(domain.diagram, y, x, c.given) if is_bias else open_paths(domain.diagram, x, y, c.given)
+        found.left_open = [path_text(x, path) for path in sorted(islice(left, MAX_PATHS), key=len)]
     if tree and tree.is_open(x, y, c.given):
         found.path, found.sign = path_text(x, tree.path(x, y) or ()), tree.sign(x, y)
         found.openers = {collider: tree.openers(collider, c.given) for collider in tree.colliders(x, y)}

@@ -146,7 +146,7 @@ def when(
 
 def plane_of(result: Conditions, axes: Sequence[str] = ()) -> Plane:
     try:
-        plane: Plane = call(JOBS + "regions:plane", result.case, result.box, list(axes), seconds=DEFAULT_TIMEOUT)
+        plane: Plane = call(JOBS + "regions:plane", result, list(axes), seconds=DEFAULT_TIMEOUT)
     except WorkerFailed as error:
         raise InputError(f"cannot draw the region: {error}") from None
     return plane

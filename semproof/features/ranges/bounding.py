@@ -78,7 +78,7 @@ class _Climb:
         if witness and (value := self._value(witness)) > self.reached:
             self.witness, self.reached = witness, value
 
-    def _try(self, candidate: Fraction, rounds: int, share: float = 0.4) -> bool | None:
+    def _try(self, candidate: Fraction, rounds: int, share: float = 0.3) -> bool | None:
         """Whether the candidate is a bound. A counterexample is a better witness."""
         if candidate < self.reached or (self.bound is not None and candidate >= self.bound):
             return candidate >= self.reached
@@ -118,6 +118,8 @@ class _Climb:
                 self._offer(self._if_simple(optimizer.witness(as_float(best) - 1e-12)))
             if self.bound is None and stalls == 0 and self._is_unbounded():
                 return
+            if self.bound is None and stalls == 0:
+                self._try(self._loose(1), 1, 0.25)  # so that a hard last step does not leave nothing at the deadline
             if any(self._try(candidate, rounds) for candidate in self._candidates(max(best, self.reached))):
                 continue
             self._bracket(rounds)
@@ -135,10 +137,13 @@ class _Climb:
         self.curve = unbounded_along(self.models, self.core, self.clock)
         return self.curve is not None
 
+    def _loose(self, step: int) -> Fraction:
+        return Fraction(math.ceil(self.reached + step * (1 + abs(self.reached)) / 4))
+
     def _bracket(self, rounds: int) -> None:
         """Work inward from a loose bound, by halving the gap, for as long as each question is settled."""
         for step in (1, 10, 1000) if self.bound is None else ():
-            if self._try(Fraction(math.ceil(self.reached + step * (1 + abs(self.reached)) / 4)), rounds, 0.15):
+            if self._try(self._loose(step), rounds, 0.15):
                 break
         while self.bound is not None and not self.is_tight:
             gap = self.bound - self.reached

@@ -19,7 +19,7 @@ from semproof.kernel.constraints import Constraint, Junction, atoms, simplified
 from semproof.kernel.signs import NONZERO, POS, ZERO, negated
 from semproof.language.case import Case, Instance
 from semproof.language.instances import instances
-from semproof.language.lowering import flattened, lower, negation, not_false
+from semproof.language.lowering import flattened, is_always_real, lower, negation, not_false
 from semproof.language.printer import show
 from semproof.language.syntax import ZERO as NOUGHT
 from semproof.language.syntax import Expr, Op, joined, leaves, op
@@ -43,13 +43,17 @@ def instance_bodies(case: Case) -> list[Expr]:
 def whole_claim(case: Case) -> Instance:
     """A `forall` holds in a model if no instance is false there and some instance is true."""
     bodies = instance_bodies(case)
-    if len(bodies) < 2 or not caveats(case):
+    if len(bodies) < 2 or all(map(is_always_real, bodies)):
         return Instance(case.domain, joined("and", bodies))
     cores = [lower(body, case.domain.diagram) for body in bodies]
     return Instance(case.domain, op("and", *map(not_false, cores), op("or", *cores)))
 
 
 def find_conditions(case: Case, seconds: float) -> Conditions:
+    return replace(_conditions(case, seconds), caveats=caveats(case))
+
+
+def _conditions(case: Case, seconds: float) -> Conditions:
     clock, instance, domain = Clock(seconds * 0.95), whole_claim(case), case.domain
     checked = decide(case, clock.left)
     if checked.verdict == "proved":

@@ -1,17 +1,18 @@
 """Floating-point estimates of where a claim fails: over a box of parameters, and on a plane through it."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 
 from semproof.errors import InputError, suggestion
 from semproof.features.explain.formulas import surface
 from semproof.features.ranges.conditions import whole_claim
-from semproof.features.ranges.results import Box, Estimate, Plane
+from semproof.features.ranges.results import Box, Conditions, Estimate, Plane
 from semproof.language.case import Case, Problem
 from semproof.language.lowering import lower, negation
+from semproof.language.parser import parse_formula
 from semproof.language.printer import show
-from semproof.language.syntax import ErrorVariance, Leaf, op
+from semproof.language.syntax import ErrorVariance, Leaf, leaves, op
 from semproof.search.focus import Focus
 from semproof.search.margins import Batch, Floats
 from semproof.search.sampling import Sampler
@@ -34,8 +35,13 @@ class _Region:
     def leaf(self, name: str) -> Leaf:
         domain = self.case.domain
         known = {self.name(leaf): leaf for leaf in Sampler(domain.models).leaves}
-        if (leaf := lower(domain.term(name), domain.diagram)) not in known.values():
-            raise InputError(f"{name} is not a free parameter of the model{suggestion(name, known)}")
+        leaf = None
+        with suppress(InputError):
+            leaf = lower(domain.term(name), domain.diagram)
+        if leaf not in known.values():
+            raise InputError(
+                f"{name}, in the box or the axes, is not a free parameter of the model{suggestion(name, known)}"
+            )
         assert isinstance(leaf, Leaf)
         return leaf
 
@@ -72,10 +78,13 @@ def estimate(case: Case, stated: Box) -> Estimate:
     return Estimate(box, len(outcomes), int(np.count_nonzero(outcomes)), int((outcomes < 0).sum()))
 
 
-def plane(case: Case, stated: Mapping[str, tuple[float, float]], axes: list[str]) -> Plane:
+def plane(result: Conditions, axes: list[str]) -> Plane:
     """The other parameters are held at round values for which the plane shows most of both outcomes."""
+    case, stated = result.case, result.box
     defaults = _Region(case, stated)
-    chosen = [defaults.leaf(name) for name in axes] or list(defaults.box)[:2]
+    in_condition = leaves(lower(parse_formula(result.condition or "0 == 0"), case.domain.diagram))
+    ranked = sorted(defaults.box, key=lambda leaf: leaf not in in_condition)
+    chosen = [defaults.leaf(name) for name in axes] or ranked[:2]
     if len({*chosen}) != 2:
         raise InputError("the picture needs two different free parameters")
     region = _Region(case, {defaults.name(leaf): defaults.default_range(leaf) for leaf in chosen} | dict(stated))
@@ -94,5 +103,6 @@ def plane(case: Case, stated: Mapping[str, tuple[float, float]], axes: list[str]
 
     draws = region.draw(40)
     held = max([*np.round(draws, 1).T, *draws.T[:5]], key=balance)
-    others = {region.name(leaf): float(x) for leaf, x in zip(region.box, held) if leaf not in chosen}
+    values = dict(zip(region.box, held))
+    others = {region.name(leaf): float(values[leaf]) for leaf in ranked if leaf not in chosen}
     return Plane({region.name(leaf): region.box[leaf] for leaf in chosen}, others, picture(held, PIXELS).tolist())

@@ -97,6 +97,7 @@ class Conditions(Outcome):
     fails: Model | None = None
     estimate: Estimate | None = None
     box: Box = field(default_factory=dict)  # the ranges that the user stated
+    caveats: tuple[str, ...] = ()
 
     @property
     def exit_code(self) -> int:

@@ -28,7 +28,7 @@ from semproof.workers.pool import out_of_time
 
 Stages = list[tuple[str, ...]]  # the controls of each slope, starting with none
 KEEPS_SIGN = "forall X, Y, {Z}: beta(Y,X) * beta(Y,X|Z) >= 0"
-RIVALS = 12
+RIVAL_EDGES = 60  # other sets are tried until their number times the diagram's edges reaches this
 ENOUGH = 0.5  # correlations and slopes past this make a model no more convincing
 
 
@@ -100,7 +100,7 @@ def _convincing(question: Reversal, found: Failure, clock: Clock, others: Iterab
     domain, x, y = question.domain, question.x, question.y
     quality, witness, clock = 0.0, found.witness, Clock(clock.left / 2)
     with suppress(OutOfTime):
-        for failure in chain([found], islice(others, RIVALS)):
+        for failure in chain([found], islice(others, RIVAL_EDGES // len(domain.diagram.edges))):
             if (best := _best(failure.instance, x, y, clock)) and best[0] > quality:
                 found, (quality, witness) = failure, best
             if quality > 0.6 * ENOUGH:

@@ -10,7 +10,7 @@ from semproof.diagrams.diagram import Diagram, Edge
 from semproof.diagrams.paths import descendants
 from semproof.errors import InputError
 from semproof.features.check.api import check_case
-from semproof.features.results import DEFAULT_TIMEOUT, Result
+from semproof.features.results import DEFAULT_TIMEOUT, Result, Trust
 from semproof.features.sweep.bounded import Hands, Progress
 from semproof.features.sweep.results import SweepResult, combined
 from semproof.language.case import Case
@@ -40,24 +40,27 @@ def sweep_around(case: Case, hands: Hands, seconds: float, progress: Progress | 
     if size > MAX_NODES:
         raise InputError(f"a sweep around a diagram is limited to {MAX_NODES} nodes")
     edges = list(missing_edges(case.domain.diagram))
-    job, results = partial(_check_with, case, time.time() + seconds, hands.crew), list[Result]()
-    with closing(hands.crew.map(job, [[], *([edge] for edge in edges)], hands.jobs, hands.executor)) as checked:
+    job = partial(_check_with, case, time.time() + seconds, hands.crew)
+    results = [own := job([])]
+    edges = [] if own.verdict == "refuted" else edges
+    with closing(hands.crew.map(job, ([edge] for edge in edges), hands.jobs, hands.executor)) as checked:
         for result in checked:
             results.append(result)
             if progress:
                 progress(size, len(results))
     verdict = combined({result.verdict for result in results})
     first = next(result for result in results if result.verdict == verdict)
-    own = results[0].verdict
+    reason = "the claim fails on the diagram itself" if own.verdict == "refuted" else first.reason
+    if undecided := [result for result in results if result.verdict == "unknown"]:
+        reason = f"{len(undecided)} undecided, the first because: {undecided[0].reason}"
+    trust: Trust = "solver" if any(result.trust == "solver" for result in results) else "certificate"
     return SweepResult(
         verdict,
         case,
-        scope=f"the diagram itself ({own}) and the {len(edges):,} diagrams with one edge more",
+        scope=f"the diagram itself ({own.verdict})" + f" and the {len(edges):,} with one edge more" * bool(edges),
         diagrams={str(size): len(results)},
-        trust=("solver" if any(r.trust == "solver" for r in results) else "certificate")
-        if verdict == "proved"
-        else None,
-        reason="the claim fails on the diagram itself" if own == "refuted" else first.reason,
+        trust=trust if verdict == "proved" else None,
+        reason=reason,
         refutation=first if verdict == "refuted" else None,
         edges=[{"edge": str(edge), "verdict": result.verdict} for edge, result in zip(edges, results[1:])],
     )

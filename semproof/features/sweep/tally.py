@@ -13,7 +13,7 @@ from semproof.features.sweep.results import Judgement
 from semproof.text import FilePath, read_file, write_file
 
 FORMAT = "semproof-sweep-progress-1"
-EXAMPLES = 24  # diagrams remembered for each row of a census
+EXAMPLES = 30  # diagrams remembered for each row of a census
 
 
 @dataclass
@@ -71,6 +71,7 @@ class Tally:
                 stored["format"] == FORMAT
                 and isinstance(tally.first_refuted, str)
                 and all(map(_is_valid, levels.values()))
+                and bool(tally.first_refuted) >= any("refuted" in row for row in tally.rows())
             )
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             is_valid = False
@@ -90,4 +91,5 @@ def _is_valid(level: Level) -> bool:
     )
     has_rows = all(row.split()[0] in ("tree", "cycle") and row.split()[-1] in EXIT_CODES for row in level.counts if row)
     has_texts = all(isinstance(text, str) for texts in level.listed.values() for text in texts)
-    return has_types and has_rows and has_texts and "" not in level.counts and sum(level.counts.values()) == level.done
+    adds_up = sum(level.counts.values()) == level.done and min([level.instances, *level.counts.values()]) >= 0
+    return has_types and has_rows and has_texts and "" not in level.counts and adds_up
