@@ -20,6 +20,7 @@ PROVED = {
         False,
     ),
     "box": ("U -> X [beta=a]; U -> Y [beta=b]; X -> Y", "bias(Y,X) <= 1/4", ["abs(a) <= 1/2", "abs(b) <= 1/2"], True),
+    "enclose": ("A -> B -> C -> D; A -> {C D}; B -> D", "bias(D,B|C) < 1", ["abs(coef(*)) <= 1/4"], True),
     "solve": (
         "X -> Y [beta=a]; Y -> W [beta=1]",
         "beta(Y,X|W) == a/2",

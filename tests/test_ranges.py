@@ -129,12 +129,11 @@ def test_the_picture_is_over_the_parameters_of_the_condition():
 
 
 def test_a_dense_diagram_gets_a_finite_bound():
-    dense = "; ".join(f"V{i} -> V{j}" for j in range(6) for i in range(j))
-    options = {"assume": ["abs(coef(*)) <= 0.25"], "standardized": True}
-    result = semproof.bound(dense, "bias(V5,V3|V1,V4)", **options, tolerance="1")
+    dense, term = "; ".join(f"V{i} -> V{j}" for j in range(5) for i in range(j)), "bias(V4,V2|V1,V3)"
+    result = semproof.bound(dense, term, assume="abs(coef(*)) <= 0.25", standardized=True, tolerance="0.3")
     assert (result.exit_code, result.upper.trust) == (0, "certificate")
     sizes = [Fraction(1, 4), Fraction(1, 5)]
-    values = [m.value("bias(V5,V3|V1,V4)") for m in random_models(dense, random.Random(0), 20, True, sizes=sizes)]
+    values = [model.value(term) for model in random_models(dense, random.Random(0), 20, True, sizes=sizes)]
     assert Fraction(result.lower.bound) <= min(values) <= max(values) <= Fraction(result.upper.bound)
 
 

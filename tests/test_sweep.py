@@ -150,6 +150,13 @@ def test_a_folder_of_suites_with_a_sweep_around_a_diagram(tmp_path):
     assert (alone.verdict, around.result.breaking_edges) == ("proved", ["X <-> Y"])
 
 
+def test_a_sweep_that_stops_early_leaves_the_other_cases_of_its_suite_running(tmp_path):
+    stops = '[[claim]]\nclaim = "deflation"\nfamily = "mixed"\nmax_nodes = 4\nexpect = "refuted"\n'
+    goes_on = '[[claim]]\nclaim = "deflation"\nmax_nodes = 6\n'
+    (tmp_path / "suite.toml").write_text((goes_on + stops) * 2)
+    assert [case.verdict for case in semproof.run(tmp_path / "suite.toml", jobs=2)] == ["proved", "refuted"] * 2
+
+
 def test_a_killed_sweep_resumes_to_the_same_counts(cli, tmp_path):
     arguments, progress = ["sweep", "deflation", "--max-nodes", "7", "--jobs", "1", "--json"], tmp_path / "p.json"
     process = subprocess.Popen(

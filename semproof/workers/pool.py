@@ -99,11 +99,19 @@ if hasattr(os, "register_at_fork"):
 
 
 class Crew:
-    """The workers that one task has borrowed, so that they can all be stopped at once."""
+    """The workers that one task has borrowed, so that they can all be stopped at once.
 
-    def __init__(self) -> None:
+    A task within a task has a crew of its own, which stops with its `parent` but does not stop it.
+    """
+
+    def __init__(self, parent: "Crew | None" = None) -> None:
         self.busy: set[Worker] = set()
-        self.is_dismissed = False
+        self.was_left = False
+        self.lineage: list[Crew] = [self, *(parent.lineage if parent else ())]
+
+    @property
+    def is_dismissed(self) -> bool:
+        return any(crew.was_left for crew in self.lineage)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Crew, ()  # on another machine, a crew of its own
@@ -118,11 +126,13 @@ class Crew:
     def call(self, name: str, *args: Any, seconds: float) -> Any:
         """Run `module:function` on the arguments in a worker, and kill it if it takes over `seconds`."""
         worker, status = self._borrow(), "failed"
-        self.busy.add(worker)
+        for crew in self.lineage:
+            crew.busy.add(worker)
         try:
             status, value = ("failed", "cancelled") if self.is_dismissed else worker.run(name, args, seconds)
         finally:
-            self.busy.discard(worker)
+            for crew in self.lineage:
+                crew.busy.discard(worker)
             if status == "failed":
                 worker.stop()
             else:
@@ -149,7 +159,7 @@ class Crew:
             finally:
                 for future in pending:
                     future.cancel()
-                self.is_dismissed = bool(pending)
+                self.was_left = bool(pending)
                 for worker in list(self.busy):
                     worker.process.kill()
 

@@ -55,7 +55,7 @@ def sweep(
         _refuse("all_sizes", bounded)
     chosen = family_named(family or "singly-connected", max_nodes)
     case = Domain.read(Diagram((), ()) if around is None else load(around), assume, standardized, let).case(claim)
-    with _hands(crew or Crew(), jobs, scheduler) as hands:
+    with _hands(Crew(crew), jobs, scheduler) as hands:
         if around is not None:
             result = sweep_around(case, hands, seconds, progress)
         else:
