@@ -98,7 +98,7 @@ class Encoding:
             return self.z3(top) / self.root(self.z3(of_x * of_y))
         bottom = self.minor("sigma", given, given) if query.name in ("cov", "var") else of_x
         top -= bottom * self.effect[y, x] if query.name == "bias" else 0
-        common = top.gcd(bottom)
+        common = top.gcd(bottom) or self.one
         return self.z3(top / common) if bottom == common else self.z3(top / common) / self.z3(bottom / common)
 
     def _term(self, expr):

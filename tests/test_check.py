@@ -4,9 +4,13 @@ from pathlib import Path
 
 import baseline
 import pytest
+from flint import fmpq
 from oracle import assert_counterexample
 
 import semproof
+from semproof.algebra.ratios import Ratio
+from semproof.kernel.translation import Translation
+from semproof.language.syntax import Parameter
 
 CORPUS = Path(__file__).parents[1] / "corpus"
 CASES = [case for path in sorted(CORPUS.glob("*.toml")) for case in tomllib.loads(path.read_text("utf-8"))["claim"]]
@@ -106,6 +110,14 @@ def test_a_refutation_says_what_the_graph_shows(claim, remark):
     assert result.verdict == semproof.verify(result.certificate).verdict == "refuted"
     assert remark in str(result)
     assert semproof.when(diagram, claim).verdict == "never"
+
+
+def test_an_optional_edge_at_zero_beside_an_error_variance_of_zero():
+    diagram = "B -> D; A -> B; A <-> D; B <-> D [optional]"
+    result = semproof.check(diagram, "cov(B,A)^2 >= 0 and var(D|B) != coef(B<->D)", standardized=True)
+    assert_counterexample(result.counterexample, result.witness)
+    zeros = {Parameter("B<->D"): Ratio(fmpq(0)), Parameter("A->B"): Ratio(fmpq(1))}
+    assert Translation(result.case.domain.models, pinned=zeros).system.is_closed
 
 
 def test_a_latent_control_gets_a_note():

@@ -49,7 +49,7 @@ class Conditioning(Generic[T]):
             for z, (covariance, _) in self._row(a, given).items():
                 if z in other:
                     explained = -(covariance * other[z][1])
-                    value = explained if value is None else self.field.total([value, explained])
+                    value = self.field.total([explained] if value is None else [value, explained])
             self.known[key] = value
         return self.known[key]
 
