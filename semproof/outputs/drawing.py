@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +73,20 @@ class Sketch:
     def _along(self, edge: Edge, *steps: float) -> Vector:
         return arc(self.places[edge.tail], self.places[edge.head], self.bends[edge], np.array(steps))
 
+    @cached_property
+    def _traces(self) -> Vector:
+        return np.array([self._along(edge, *np.linspace(0, 1, 40)) for edge in self.diagram.edges])
+
+    def _label_place(self, edge: Edge, taken: list[Vector]) -> Vector:
+        """Near the middle of the edge, clear of nodes and labels, and not where another edge crosses."""
+        others = self._traces[[other is not edge for other in self.diagram.edges]].reshape(-1, 2)
+
+        def room(point: Vector) -> float:
+            to_text, to_line = (np.linalg.norm(points - point, axis=1) for points in (np.array(taken), others))
+            return float(to_text.min(initial=0.33) + to_line.min(initial=0.15))
+
+        return np.asarray(max(self._along(edge, 0.5, 0.4, 0.6, 0.32, 0.68), key=room))
+
     def draw(self, axes: Axes, witness: Json | None = None, roles: dict[str, str] | None = None) -> None:
         diagram, patches = self.diagram, {}
         roles = roles or dict.fromkeys(diagram.exposures, "exposure") | dict.fromkeys(diagram.outcomes, "outcome")
@@ -105,10 +120,7 @@ class Sketch:
             )
             axes.add_patch(arrow)
             if label := _label(edge, witness):
-                options = self._along(edge, 0.5, 0.4, 0.6, 0.32, 0.68)
-                taken.append(
-                    max(options, key=lambda point: min(0.33, float(np.linalg.norm(taken - point, axis=1).min())))
-                )
+                taken.append(self._label_place(edge, taken))
                 backing = {"fc": "white", "ec": "none", "pad": 1}
                 x, y = taken[-1]
                 axes.text(x, y, label, ha="center", va="center", size=9, color="#8c2f00", bbox=backing, zorder=5)

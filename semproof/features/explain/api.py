@@ -32,9 +32,9 @@ def explain(
     try:
         structure = call("semproof.features.explain.structure:structure", domain, term, seconds=timeout)
         job, left = "semproof.features.explain.closed_form:closed_form", max(0, end - time.monotonic())
-        closed, reason = call(job, domain, term, seconds=left), "the closed form is too long to work out"
+        closed, reason = call(job, domain, term, seconds=left), "it is too long to work out"
     except WorkerFailed as error:
-        reason = f"the closed form was not worked out: {error}"
+        reason = str(error)
     formula, signs = closed or (None, [])
     return Explanation(domain, term, formula, signs, structure, None if closed else reason)
 
