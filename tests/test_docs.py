@@ -23,8 +23,8 @@ def blocks(language):
 @pytest.mark.parametrize("block", blocks("console"))
 def test_commands(cli, tmp_path, block):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    for session in re.split(r"^\$ semproof ", block, flags=re.MULTILINE)[1:]:
-        command, _, shown = session.partition("\n")
+    for example in re.split(r"^\$ semproof ", block, flags=re.MULTILINE)[1:]:
+        command, _, shown = example.partition("\n")
         printed = cli(*shlex.split(command)).stdout
         assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
 
