@@ -158,7 +158,7 @@ def test_a_sweep_that_stops_early_leaves_the_other_cases_of_its_suite_running(tm
 
 
 def test_a_killed_sweep_resumes_to_the_same_counts(cli, tmp_path):
-    arguments, progress = ["sweep", "deflation", "--max-nodes", "7", "--jobs", "1", "--json"], tmp_path / "p.json"
+    arguments, progress = ["sweep", "deflation", "--max-nodes", "8", "--jobs", "1", "--json"], tmp_path / "p.json"
     process = subprocess.Popen(
         [sys.executable, "-m", "semproof", *arguments, "--resume", progress], stdout=subprocess.DEVNULL
     )
@@ -167,7 +167,7 @@ def test_a_killed_sweep_resumes_to_the_same_counts(cli, tmp_path):
     process.kill()
     assert process.wait() == -signal.SIGKILL
     resumed = json.loads(cli(*arguments, "--resume", progress).stdout)
-    assert (resumed["verdict"], resumed["diagrams"]["7"], resumed["instances"]) == ("proved", 3298, 2_562_144)
+    assert (resumed["verdict"], resumed["diagrams"]["8"], resumed["instances"]) == ("proved", 19532, 37_019_616)
     for other in (["sweep", "sign-preservation"], ["sweep", "deflation", "--family", "dag"]):
         done = cli(*other, "--resume", progress)
         assert (done.returncode, "from another sweep" in done.stderr) == (2, True)
