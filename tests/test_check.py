@@ -125,7 +125,14 @@ def test_a_latent_control_gets_a_note():
 
 
 @pytest.mark.parametrize(
-    "claim", ["min(a^2, 0.25) >= 0", "max(abs(a), 0.5) < 1", "abs(" * 95 + "a" + ")" * 95 + " > 0"]
+    "claim",
+    [
+        "min(a^2, 0.25) >= 0",
+        "min(a^2/0.25, 1) >= 0",
+        "max(a^2/-0.5, -0.25^-1) < 0",
+        "max(abs(a), 0.5) < 1",
+        "abs(" * 95 + "a" + ")" * 95 + " > 0",
+    ],
 )
 def test_a_claim_as_the_certificate_prints_it_has_the_same_proof(claim):
     assert semproof.verify(semproof.check("X -> Y [beta=a]", claim, standardized=True).certificate).verdict == "proved"

@@ -23,6 +23,7 @@ FORK = "Z -> X; Z -> Y; X -> Y [beta=b]"
         (CHAIN, "(max(a, b) < 1 iff a < 1 and b < 1) and (1 <= max(a, b) iff a >= 1 or b >= 1)", "proved"),
         (CHAIN, "(min(a, b) < 1 iff a < 1 or b < 1) and (1 <= min(a, b) iff a >= 1 and b >= 1)", "proved"),
         (CHAIN, "a == 1 implies max(2, 1/(a - 1)) < 1", "proved"),
+        (CHAIN, "a > 0 or max(2, 1/(3*0)) < 1", "proved"),
         (CHAIN, "max(2, sqrt(a)) > 1", "refuted"),
         (CHAIN, "sqrt(a)^2 == a", "refuted"),
         (CHAIN, "a < 0 implies not sqrt(a) >= 0", "proved"),

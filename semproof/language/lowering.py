@@ -90,8 +90,14 @@ def _without_extreme(comparison: Op) -> Op | None:
 
 def is_always_real(expr: Expr) -> bool:
     """Judged by its form, which has to give one answer for 0.25 and for 1/4."""
-    divides = any(not isinstance(divisor, Number) or divisor == ZERO for divisor in divisors(expr))
-    return not divides and not any(isinstance(p, Op | Query) and p.name in ("sqrt", "iv") for p in walk(expr))
+    is_partial = any(isinstance(part, Op | Query) and part.name in ("sqrt", "iv") for part in walk(expr))
+    return not is_partial and all(map(_is_nonzero_constant, divisors(expr)))
+
+
+def _is_nonzero_constant(term: Expr) -> bool:
+    if isinstance(term, Op):
+        return term.name in ("*", "inv", "neg") and all(map(_is_nonzero_constant, term.args))
+    return isinstance(term, Number) and term != ZERO
 
 
 def coefficient(edge: Edge) -> Expr:
