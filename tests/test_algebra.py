@@ -1,3 +1,4 @@
+import random
 from fractions import Fraction
 from itertools import combinations, pairwise, permutations
 
@@ -10,7 +11,7 @@ from oracle import Model, number
 
 import semproof
 from semproof import testing
-from semproof.algebra.ratios import Ring
+from semproof.algebra.ratios import LARGE, Ring
 from semproof.algebra.reals import Root, exact_sign, exact_value
 from semproof.diagrams.families import FAMILIES, diagram_of, shapes
 from semproof.diagrams.open_paths import open_paths
@@ -151,3 +152,20 @@ def test_open_paths_are_those_of_the_definition(data, diagram):
     found = list(open_paths(diagram, x, y, controls))
     assert (len(found), set(found)) == (len(expected), expected)
     assert not found or len(found[0]) == min(map(len, found))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_quick_factoring_of_a_large_polynomial_is_flints(seed):
+    pick, ring = random.Random(seed), Ring(5)
+    linear, *others = ring.factors[:5]
+
+    def part():
+        terms = (fmpq(pick.randint(-9, 9), 2) * pick.choice(others) * pick.choice(others) ** 2 for _ in range(6))
+        return sum(terms, ring.context.constant(3))
+
+    polynomial = (part() * linear + part()) * part() * pick.choice(others)
+    assert len(polynomial) >= LARGE
+    scale, factors = polynomial.factor()
+    ratio = ring.ratio(polynomial)
+    assert ratio.scale == scale
+    assert {ring.texts[f]: e for f, e in ratio.powers.items()} == {str(f): e for f, e in factors}

@@ -1,4 +1,5 @@
 import json
+import random
 import signal
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from itertools import permutations
 from pathlib import Path
 
 import pytest
-from oracle import assert_counterexample
+from oracle import assert_counterexample, random_models
 
 import semproof
 from semproof.diagrams.diagram import Diagram
@@ -18,7 +19,9 @@ from semproof.features.sweep.bounded import BoundedSweep, Hands
 from semproof.features.sweep.minors import TreeMinors, termwise_sign
 from semproof.features.sweep.sieve import Shortcuts
 from semproof.features.sweep.signs import EXACT_SIGNS, TreeTables
+from semproof.features.sweep.templates import positive_definiteness
 from semproof.language.case import Domain
+from semproof.language.printer import show
 from semproof.workers.pool import Crew
 
 CLAIMS = [
@@ -101,6 +104,15 @@ def test_switching_off_a_shortcut_changes_no_verdict(claim, monkeypatch):
     assert census() == plain
     for shortcut in fields(Shortcuts):
         assert census(shortcut.name) == plain, shortcut.name
+
+
+def test_the_facts_that_a_template_starts_from_hold_in_every_model():
+    diagram = "Z -> X -> Y -> W; Z -> Y"
+    claim = "corr(X,Y) + corr(X,Y|Z) + corr(X,Y|W) + r2(Y,X|Z,W) + cov(X,Y|Z,W)*var(X|Z) > 0"
+    facts = positive_definiteness(Domain.read(semproof.load(diagram)).case(claim).instance({}).core)
+    assert {fact.name for fact in facts} == {"<", ">="}
+    for model in random_models(diagram, random.Random(0), 30):
+        assert [show(fact) for fact in facts if not model.truth(show(fact))] == []
 
 
 def test_assumptions_and_standardizing_reach_every_diagram():

@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 from semproof.errors import InputError
 from semproof.formats.load import DiagramSource, load
+from semproof.kernel.rejection import Json, Rejected
 from semproof.language.case import Domain
 from semproof.language.lowering import lower
 from semproof.text import number
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,6 @@ def model(diagram: DiagramSource, witness: Mapping[str, str | float | Fraction |
     Fraction(5, 4)
     """
     from semproof.kernel.points import check_witness
-    from semproof.kernel.rejection import Rejected
 
     domain = Domain.read(load(diagram), standardized=False)
     numbers = {key: None if isinstance(value, dict) else number(str(value)) for key, value in witness.items()}
